@@ -1,0 +1,1 @@
+"""Design-space exploration for lattice-cryptography hardware."""

@@ -1,0 +1,1 @@
+"""Textbook arithmetic and protocols. Nothing here shares arithmetic with `hdl`."""

@@ -1,0 +1,66 @@
+"""What a simulation saw, and whether that is what its bench expected."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dse.errors import WrongResult
+from dse.netlist import StreamPort
+from dse.sim.bench import Phase, unsigned
+
+
+@dataclass(frozen=True)
+class PhaseTrace:
+    """Cycles count from the start of the simulation. Words are unsigned."""
+
+    name: str
+    start: int
+    end: int  # the first cycle after the phase
+    #: Input stream → the cycles in which its first and last words were accepted.
+    fed: dict[str, tuple[int, int]]
+    #: Output stream → its words, and the cycle in which each arrived.
+    outputs: dict[str, list[int]]
+    arrivals: dict[str, list[int]]
+
+    @property
+    def cycles(self) -> int:
+        return self.end - self.start
+
+    def first(self, stream: str) -> int:
+        return self.fed[stream][0] if stream in self.fed else self.arrivals[stream][0]
+
+    def last(self, stream: str) -> int:
+        return self.fed[stream][1] if stream in self.fed else self.arrivals[stream][-1]
+
+
+Trace = list[PhaseTrace]
+
+
+def check_streams(phase: Phase, ports: Sequence[StreamPort]) -> None:
+    for streams, is_input in ((phase.feed, True), (phase.expect, False)):
+        for stream in streams:
+            if not any(port.name == stream and port.is_input == is_input for port in ports):
+                kind = "input" if is_input else "output"
+                raise ValueError(f"phase {phase.name!r} names no {kind} stream: {stream!r}")
+
+
+def check(phase: Phase, seen: PhaseTrace, ports: Sequence[StreamPort], hung: bool) -> None:
+    """Raise `WrongResult` at the first word that differs from what `phase` expects."""
+    for port in ports:
+        expected = phase.expect.get(port.name)
+        if expected is None:
+            continue
+        got = seen.outputs[port.name]
+        if not isinstance(expected, int):
+            wanted = unsigned(expected, port.width).tolist()
+            for index, (want, have) in enumerate(zip(wanted, got, strict=False)):
+                if want != have:
+                    raise WrongResult(
+                        f"{phase.name}: word {index} of {port.name} is {have}, not {want}"
+                    )
+        if len(got) != phase.expected_count(port.name):
+            raise WrongResult(
+                f"{phase.name}: {port.name} gave {len(got)} words, "
+                f"not {phase.expected_count(port.name)}"
+            )
+    if hung:
+        raise WrongResult(f"{phase.name}: no word moved for {phase.patience} cycles")

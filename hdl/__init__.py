@@ -1,0 +1,1 @@
+"""Amaranth circuits for lattice cryptography. Nothing here touches files or tools."""

@@ -1,0 +1,1 @@
+"""Modular arithmetic whose widths come from ranges and whose latencies come from stages."""

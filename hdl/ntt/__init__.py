@@ -1,0 +1,1 @@
+"""NTT cores. Every architecture has the ports of `hdl.ntt.interface.NttCore`."""

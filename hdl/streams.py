@@ -1,0 +1,57 @@
+"""Registers for the edge of a circuit, so that no logic hides between a port and a flip-flop."""
+
+from amaranth import Module, Signal, Value
+from amaranth.hdl import ShapeLike
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+
+def delayed(m: Module, value: Value, cycles: int) -> Value:
+    """`value` as it was `cycles` ago. The registers ignore reset, so they can pack into LUTs."""
+    for _ in range(cycles):
+        register = Signal(value.shape(), reset_less=True, name="delayed")
+        m.d.sync += register.eq(value)
+        value = register
+    return value
+
+
+def delayed_flag(m: Module, flag: Value, cycles: int) -> Value:
+    """Like `delayed`, for control: a reset clears whatever is on its way."""
+    for _ in range(cycles):
+        register = Signal(flag.shape(), name="delayed_flag")
+        m.d.sync += register.eq(flag)
+        flag = register
+    return flag
+
+
+class SkidBuffer(wiring.Component):
+    """A stream register whose `i.ready`, `o.valid` and `o.payload` all come from flip-flops.
+
+    Latency 1, a word a cycle. `i.ready` can therefore enable a whole pipeline in front of it.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+
+    def __init__(self, shape: ShapeLike) -> None:
+        super().__init__({"i": In(stream.Signature(shape)), "o": Out(stream.Signature(shape))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        incoming = Value.cast(self.i.payload)
+        spare = Signal(len(incoming), reset_less=True)
+        held = Signal(len(incoming), reset_less=True)
+        empty = Signal(init=1)
+        m.d.comb += [self.i.ready.eq(empty), Value.cast(self.o.payload).eq(held)]
+
+        with m.If(empty):
+            m.d.sync += spare.eq(incoming)
+        with m.If(self.o.ready | ~self.o.valid):
+            m.d.sync += [empty.eq(1), self.o.valid.eq(self.i.valid | ~empty)]
+            with m.If(empty):
+                m.d.sync += held.eq(incoming)
+            with m.Else():
+                m.d.sync += held.eq(spare)
+        with m.Elif(self.i.valid):
+            m.d.sync += empty.eq(0)
+        return m

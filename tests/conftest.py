@@ -1,0 +1,22 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def vectors():
+    """Reads a file of known answers from the folder that DSE_VECTORS names, or skips the test."""
+
+    def read(name):
+        folder = os.environ.get("DSE_VECTORS")
+        if not folder:
+            pytest.skip("DSE_VECTORS names no folder of known answers")
+        return json.loads((Path(folder) / f"{name}.json").read_text())
+
+    return read

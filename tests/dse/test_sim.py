@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from dse.errors import WrongResult
+from dse.netlist import elaborate
+from dse.sim import Phase, pack, simulate, unpack
+from hdl.streams import SkidBuffer
+
+both = pytest.mark.parametrize("simulator", ["amaranth", "cxxrtl"])
+
+
+@pytest.mark.parametrize("width", [14, 96])
+def test_both_simulators_give_the_same_words_in_the_same_cycles(width):
+    words = [pow(3, 70 + i, 1 << width) for i in range(300)]
+    phases = [
+        Phase("plain", {"i": words}, {"o": words}),
+        Phase("idle", min_cycles=5),
+        Phase("stalled", {"i": words}, {"o": len(words)}, stalls=True),
+    ]
+    plain, idle, stalled = simulate(SkidBuffer(width), phases, simulator="amaranth")
+    assert [plain, idle, stalled] == simulate(SkidBuffer(width), phases, simulator="cxxrtl")
+    assert (plain.cycles, plain.first("i"), plain.first("o"), idle.cycles) == (301, 0, 1, 5)
+    assert stalled.outputs["o"] == words
+    assert stalled.cycles > 400
+
+
+@both
+def test_a_wrong_word_is_named(simulator):
+    with pytest.raises(WrongResult, match="copy: word 1 of o is 2, not 5"):
+        simulate(SkidBuffer(14), [Phase("copy", {"i": [1, 2]}, {"o": [1, 5]})], simulator=simulator)
+
+
+@both
+def test_a_hang_is_an_error(simulator):
+    with pytest.raises(WrongResult, match="no word moved for 20 cycles"):
+        simulate(
+            SkidBuffer(14), [Phase("full", {"i": [1, 2, 3]}, patience=20)], simulator=simulator
+        )
+
+
+@both
+def test_waveform_has_the_authors_names(simulator, tmp_path):
+    vcd = tmp_path / "wave.vcd"
+    simulate(SkidBuffer(14), [Phase("copy", {"i": [1]}, {"o": [1]})], simulator=simulator, vcd=vcd)
+    assert "spare" in vcd.read_text()
+
+
+def test_without_a_compiler_it_falls_back_and_says_so(monkeypatch, capsys):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    [seen] = simulate(SkidBuffer(4), [Phase("copy", {"i": np.array([-1, 7])}, {"o": 2})])
+    assert seen.outputs["o"] == [15, 7]
+    assert "No C++ compiler" in capsys.readouterr().err
+
+
+def test_fields_pack_lowest_first():
+    assert pack(([1, -1], 4), (2, 4)).tolist() == [0x21, 0x2F]
+    wide = pack(([2**64 - 1], 64), ([5], 64))
+    assert wide.tolist() == [(5 << 64) + 2**64 - 1]
+    assert unpack(wide, 64, 64) == [[2**64 - 1], [5]]
+    with pytest.raises(ValueError, match="does not fit"):
+        pack(([16], 4))
+
+
+def test_key_follows_the_circuit():
+    assert elaborate(SkidBuffer(4)).key == elaborate(SkidBuffer(4)).key
+    assert elaborate(SkidBuffer(4)).key != elaborate(SkidBuffer(5)).key
