@@ -1,28 +1,27 @@
 """A design point is a value: it checks itself, builds its circuit and states its bench."""
 
-from __future__ import annotations
-
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
-if TYPE_CHECKING:
-    from amaranth.lib import wiring
+from amaranth.lib import wiring
 
-    from dse.sim import Phase, Trace
+from dse.netlist import Netlist, elaborate
+from dse.sim import Phase, Trace, simulate
 
 Request = Mapping[str, Any]
 Answer = dict[str, Any]
 #: Runs phases on the design's circuit, from power-up.
-Simulate = Callable[[Iterable["Phase"]], "Trace"]
+Simulate = Callable[[Iterable[Phase]], Trace]
 
 
 def parameter(
     default: Any,
     help: str,
     *,
-    choices: Sequence[object] | None = None,
+    choices: Collection[object] | None = None,
     aliases: Mapping[str, object] | None = None,
 ) -> Any:
     """Declare a parameter of type int, str or bool.
@@ -47,6 +46,10 @@ class Design:
     name: ClassVar[str]
     #: The `op`s that `answer` takes, each with its fields and what it returns.
     operations: ClassVar[Mapping[str, str]] = {}
+    #: Parameters of a point that is quick to simulate, for trying the family out.
+    small: ClassVar[Mapping[str, object]] = {}
+    #: Changes to `small` that reach each of the family's other circuits.
+    variants: ClassVar[Sequence[Mapping[str, object]]] = ()
     #: Whether the circuit holds combinational loops on purpose.
     has_loops: ClassVar[bool] = False
 
@@ -67,9 +70,24 @@ class Design:
         """The circuit to synthesise. Only a family that needs vendor cells overrides this."""
         return self.circuit()
 
+    def netlist(self, target: str | None = None) -> Netlist:
+        """What the tools read for `target`, or what is simulated."""
+        return elaborate(self.circuit() if target is None else self.circuit_for(target))
+
+    def simulate(self, phases: Iterable[Phase], vcd: Path | None = None) -> Trace:
+        return simulate(self.circuit(), phases, vcd=vcd)
+
     def bench(self) -> Iterable[Phase] | None:
         """Seeded phases that show the circuit to be right, or `None` if it cannot be simulated."""
         return None
+
+    def workload(self) -> Iterable[Phase] | None:
+        """The phases on which power is measured: typical operands, not corner cases."""
+        return self.bench()
+
+    def is_working(self, phase: Phase) -> bool:
+        """Whether a phase of `workload` counts towards power. Loading need not."""
+        return not phase.stalls
 
     def figures(self, trace: Trace) -> dict[str, int]:
         """`cycles`, `cycles_io` and any other counts, read from the trace of `bench`."""

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-#: Payloads as integers. Negative ones are taken in two's complement.
+#: Payloads as integers. Negative ones are taken in two's complement. Payloads of more than 64
+#: bits may also be the rows of a uint64 array, lowest limb first, which is much faster.
 Words = Sequence[int] | np.ndarray
 
 STALL_PERIOD = 251
@@ -71,6 +72,9 @@ def unpack(words: Words, *widths: int) -> list[list[int]]:
 def unsigned(words: Words | int, width: int) -> np.ndarray:
     """`words` as `width`-bit patterns: a native array up to 64 bits, Python integers beyond."""
     array = words if isinstance(words, np.ndarray) else np.array(words, dtype=object, ndmin=1)
+    if array.ndim == 2:
+        rows = [int.from_bytes(row.astype("<u8").tobytes(), "little") for row in array]
+        array = np.array(rows, dtype=object)
     if array.size and not -(1 << width >> 1) <= int(array.min()) <= int(array.max()) < 1 << width:
         raise ValueError(f"a word does not fit in {width} bits")
     mask = (1 << width) - 1

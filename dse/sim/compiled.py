@@ -21,7 +21,7 @@ from dse.paths import cache_dir
 from dse.sim.bench import Phase, Words, unsigned, word_bytes
 from dse.sim.trace import PhaseTrace, Trace, check, check_streams
 
-_DRIVER = Path(__file__).with_name("driver.cpp")
+DRIVER = Path(__file__).with_name("driver.cpp")
 
 
 def find_compiler() -> str | None:
@@ -37,7 +37,7 @@ def build(netlist: Netlist, *, waveform: bool = False) -> Path:
         + ("write_cxxrtl -g4" if waveform else "opt_expr; opt_clean -purge; write_cxxrtl -g0")
         + " model.h"
     )
-    recipe = hashlib.sha256(_DRIVER.read_bytes() + script.encode()).hexdigest()[:8]
+    recipe = hashlib.sha256(DRIVER.read_bytes() + script.encode()).hexdigest()[:8]
     program = cache_dir() / "simulators" / f"{netlist.key}-{recipe}"
     if program.exists():
         return program
@@ -48,27 +48,31 @@ def build(netlist: Netlist, *, waveform: bool = False) -> Path:
     with tempfile.TemporaryDirectory(dir=program.parent) as name:
         folder = Path(name)
         (folder / "circuit.il").write_text(netlist.rtlil)
-        (folder / "ports.h").write_text(_port_table(netlist.ports))
+        (folder / "ports.h").write_text(port_table(netlist.ports))
         tools.run("yosys", ["-q", "-p", script], folder)
         flags = ["-std=c++17", "-O1", "-w", "-I.", f"-I{_runtime_headers()}"]
         flags += ["-DWAVEFORM"] if waveform else []
-        tools.run(compiler, [*flags, str(_DRIVER), "-o", "simulator"], folder)
+        tools.run(compiler, [*flags, str(DRIVER), "-o", "simulator"], folder)
         os.replace(folder / "simulator", program)
     return program
 
 
 def run(netlist: Netlist, phases: Iterable[Phase], vcd: Path | None = None) -> Trace:
     program = build(netlist, waveform=vcd is not None)
-    command = [str(program), *([str(vcd)] if vcd else [])]
+    return drive([str(program), *([str(vcd)] if vcd else [])], netlist.ports, phases)
+
+
+def drive(command: Sequence[str], ports: Sequence[StreamPort], phases: Iterable[Phase]) -> Trace:
+    """Run `phases` on a program built from `DRIVER`."""
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdin and process.stdout
     trace = []
     try:
         for phase in phases:
-            check_streams(phase, netlist.ports)
-            _send(process.stdin, phase, netlist.ports)
-            seen, hung = _receive(process.stdout, phase, netlist.ports)
-            check(phase, seen, netlist.ports, hung)
+            check_streams(phase, ports)
+            _send(process.stdin, phase, ports)
+            seen, hung = _receive(process.stdout, phase, ports)
+            check(phase, seen, ports, hung)
             trace.append(seen)
         process.stdin.close()
         process.wait()
@@ -89,7 +93,7 @@ def _runtime_headers() -> Path:
     return Path(spec.origin).parent / "share/include/backends/cxxrtl/runtime"
 
 
-def _port_table(ports: Sequence[StreamPort]) -> str:
+def port_table(ports: Sequence[StreamPort]) -> str:
     rows = []
     for port in ports:
         wire = "top.p_" + f"{port.name}_".replace("_", "__")
@@ -133,6 +137,10 @@ def _receive(pipe: IO[bytes], phase: Phase, ports: Sequence[StreamPort]) -> tupl
 
 
 def _encode(words: Words, width: int) -> bytes:
+    if isinstance(words, np.ndarray) and words.ndim == 2:
+        if 8 * words.shape[1] != word_bytes(width):
+            raise ValueError(f"{words.shape[1]} limbs do not make a word of {width} bits")
+        return words.astype("<u8", copy=False).tobytes()
     array = unsigned(words, width)
     if width <= 64:
         return array.tobytes()

@@ -1,0 +1,15 @@
+"""Pipelined long division: the baseline that Kuo et al. compare K-RED with."""
+
+from hdl.arith.canonical import long_division
+from hdl.arith.pipeline import Pipeline, Term
+from hdl.arith.ranges import Range
+from hdl.arith.reducers.base import Reducer
+
+
+class Division(Reducer):
+    """x mod q, fully reduced, with a subtraction and a multiplexer for each bit of the quotient."""
+
+    name = "division"
+
+    def reduce(self, pipe: Pipeline, x: Term) -> Term:
+        return long_division(pipe, x, self.q, until=self.q).within(Range.residues(self.q))

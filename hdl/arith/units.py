@@ -1,0 +1,110 @@
+"""A modular multiplier and a butterfly that stand alone, with fully reduced results."""
+
+from collections.abc import Mapping, Sequence
+
+from amaranth import Module
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdl.arith.canonical import canonical
+from hdl.arith.pipeline import Pipeline, Term
+from hdl.arith.products import times
+from hdl.arith.ranges import Range, centre
+from hdl.arith.style import Style
+from hdl.streams import delayed_flag
+
+
+class _Unit(wiring.Component):
+    """Registered residues in, registered residues out `latency` cycles later."""
+
+    operands: stream.Interface
+    results: stream.Interface
+
+    def __init__(self, q: int, style: Style, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        self.q, self.style = q, style
+        self.residues = Range.residues(q)
+        self.reducer = style.make_reducer(q, self.residues * self.residues)
+
+        def port(names: Sequence[str]) -> stream.Signature:
+            layout = data.StructLayout(dict.fromkeys(names, self.residues.width))
+            return stream.Signature(layout, always_ready=True)
+
+        super().__init__({"operands": In(port(inputs)), "results": Out(port(outputs))})
+        pipe = self._pipe = Pipeline(style.adders_per_stage)
+        given = [pipe.input(self.residues, self.operands.payload[name]) for name in inputs]
+        results = self.compute(pipe, *map(pipe.register, given))
+        results = pipe.aligned(*results, room=style.adders_per_stage)
+        self._results: Mapping[str, Term] = dict(zip(outputs, results, strict=True))
+        self.latency = results[0].stage
+
+    def compute(self, pipe: Pipeline, *operands: Term) -> Sequence[Term]:
+        raise NotImplementedError
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        self._pipe.emit(m)
+        m.d.comb += self.results.valid.eq(delayed_flag(m, self.operands.valid, self.latency))
+        m.d.comb += [self.results.payload[name].eq(t.value) for name, t in self._results.items()]
+        return m
+
+
+class ModularMultiplier(_Unit):
+    """c = a·b mod q, one product a cycle, with a fixed latency and no back-pressure.
+
+    A reducer that scales its result is run a second time, on a constant that undoes both scales.
+
+    Ports
+    -----
+    operands : in
+        a in the low half of the word and b in the high half, each in [0, q).
+    results : out
+        c, in [0, q).
+    """
+
+    def __init__(self, q: int, style: Style) -> None:
+        super().__init__(q, style, inputs=("a", "b"), outputs=("c",))
+
+    def compute(self, pipe: Pipeline, *operands: Term) -> Sequence[Term]:
+        q, style = self.q, self.style
+        c = self.reducer.reduce(pipe, style.multiply(pipe, *operands))
+        if self.reducer.scale != 1:
+            second = style.make_reducer(q, c.range * Range.centred(q))
+            undo = centre(pow(self.reducer.scale * second.scale, -1, q), q)
+            c = second.reduce(pipe, times(pipe, c, undo, in_dsps=_cheaper_in_dsps(c, undo, style)))
+        return [canonical(pipe, c, q)]
+
+
+def _cheaper_in_dsps(term: Term, constant: int, style: Style) -> bool:
+    def area(in_dsps: bool) -> int:
+        pipe = Pipeline()
+        times(pipe, pipe.input(term.range), constant, in_dsps=in_dsps)
+        return pipe.area
+
+    return style.dsp_product and area(True) < area(False)
+
+
+class Butterfly(_Unit):
+    """x = a + ω·b and y = a - ω·b mod q, one a cycle, with a fixed latency and no back-pressure.
+
+    Ports
+    -----
+    operands : in
+        a, b and w, lowest bits first, each in [0, q). w is the twiddle as a table would hold it,
+        with the reducer's scale folded in: ω·`twiddle_factor` mod q.
+    results : out
+        x in the low half of the word and y in the high half, each in [0, q).
+    """
+
+    def __init__(self, q: int, style: Style) -> None:
+        super().__init__(q, style, inputs=("a", "b", "w"), outputs=("x", "y"))
+
+    def compute(self, pipe: Pipeline, *operands: Term) -> Sequence[Term]:
+        a, b, w = operands
+        t = self.reducer.reduce(pipe, self.style.multiply(pipe, b, w))
+        sums = pipe.add(a, t), pipe.subtract(a, t)
+        return [canonical(pipe, self.reducer.after_sum(pipe, value), self.q) for value in sums]
+
+
+def twiddle_factor(q: int, style: Style) -> int:
+    """What a twiddle is multiplied by before it is stored for a `Butterfly`."""
+    return pow(style.make_reducer(q, Range.residues(q) * Range.residues(q)).scale, -1, q)
