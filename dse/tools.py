@@ -1,9 +1,14 @@
 """Runs Yosys, nextpnr and other programs, each in a folder of its own."""
 
+import functools
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from importlib import metadata
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from dse.errors import ToolError, ToolTimeout
 
@@ -13,28 +18,73 @@ _YOWASP = {
 }
 
 
+@functools.cache
+def version(tool: str) -> str:
+    """The version of `yosys`, `nextpnr-ecp5` or a Python package, found without running it."""
+    return metadata.version(_YOWASP[tool][0] if tool in _YOWASP else tool)
+
+
 def command_line(tool: str) -> list[str]:
     if tool not in _YOWASP:
         return [tool]
     module, function = _YOWASP[tool]
     start = f"import sys, {module}; sys.exit({module}.{function}(sys.argv[1:]))"
-    return [sys.executable, "-c", start]
+    # -P: the job's folder may hold a user's files, which must not shadow a module.
+    return [sys.executable, "-P", "-c", start]
+
+
+def is_warm(tool: str) -> bool:
+    return tool not in _YOWASP or _warm_mark(tool).exists()
+
+
+def warm(tool: str) -> None:
+    """Let a YoWASP tool compile itself, once. It writes the result with no lock of its own."""
+    if is_warm(tool):
+        return
+    from filelock import FileLock
+
+    mark = _warm_mark(tool)
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{mark}.lock"):
+        if not mark.exists():
+            _run(tool, ["--version"], mark.parent, None)
+            mark.touch()
+
+
+def _warm_mark(tool: str) -> Path:
+    folder = os.environ.get("YOWASP_CACHE_DIR") or user_cache_path("YoWASP", appauthor=False)
+    name = f"warm-{version(tool)}-{version('wasmtime')}"
+    return Path(folder).absolute() / _YOWASP[tool][0] / name
 
 
 def run(tool: str, arguments: Sequence[str], folder: Path, timeout: float | None = None) -> str:
     """Run `tool` in `folder` and return what it printed. Name files relative to `folder`."""
+    warm(tool)
+    return _run(tool, arguments, folder, timeout)
+
+
+def _run(tool: str, arguments: Sequence[str], folder: Path, timeout: float | None) -> str:
+    name = Path(tool).name
     try:
         done = subprocess.run(
             [*command_line(tool), *arguments],
             cwd=folder,
+            # What a killed tool leaves behind then goes when its folder does.
+            env=os.environ | {"TMPDIR": str(Path(folder).absolute())},
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            errors="replace",
             timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        raise ToolTimeout(f"{tool} ran past its time limit of {timeout:.0f} s") from None
+        raise ToolTimeout(f"{name} ran past its time limit of {timeout:.0f} s") from None
+    except FileNotFoundError:
+        raise ToolError(f"{name} was not found; install it, or put it on the PATH") from None
     if done.returncode:
-        errors = [line for line in done.stdout.splitlines() if "error" in line.lower()]
-        raise ToolError(f"{tool} failed: {errors[-1] if errors else done.returncode}")
+        lines = [line.strip() for line in done.stdout.splitlines() if line.strip()]
+        errors = [line for line in lines if "ERROR" in line or "error:" in line.lower()]
+        cause = (errors or lines or [f"exit status {done.returncode}"])[-1]
+        raise ToolError(f"{name} failed: {cause}")
     return done.stdout

@@ -1,0 +1,1 @@
+"""Metrics, Pareto fronts, tables, plots, and failure and security estimates."""

@@ -1,0 +1,66 @@
+"""`dse run`: verify and measure one point."""
+
+import json
+
+import click
+
+from dse.cli._options import timeout_option
+from dse.user.option import import_option
+
+
+@click.command("run")
+@click.argument("design")
+@click.argument("parameters", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--target", default="ecp5", show_default=True, help="See `dse list` for the targets.")
+@click.option(
+    "--option",
+    "options",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="An option of the target, such as seeds=1,2,3 or device=45k.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the row as one JSON object.")
+@click.option("--explain", is_flag=True, help="Also show logs, cells and the critical path.")
+@timeout_option
+@import_option
+def command(
+    design: str,
+    parameters: tuple[str, ...],
+    target: str,
+    options: tuple[str, ...],
+    as_json: bool,
+    explain: bool,
+    timeout: float | None,
+) -> int:
+    """Verify and measure one design point."""
+    from dse import designs, flows
+    from dse.errors import BadInput
+    from dse.sweep.point import Point
+    from dse.sweep.rows import FAILED
+    from dse.sweep.runner import outcomes
+    from dse.values import assignments
+
+    chosen = designs.create(design, assignments(parameters))
+    point = Point.of(chosen, flows.create(target, assignments(options)))
+    [(_, outcome)] = outcomes([point], timeout=timeout)
+    row = outcome.row
+    assert row is not None
+    if row["status"] == "invalid":
+        raise BadInput(row["message"])
+
+    if as_json:
+        click.echo(json.dumps(row))
+    else:
+        shown = {name: value for name, value in row.items() if value is not None}
+        shown.pop("parameters", None)
+        width = max(map(len, shown))
+        click.echo("\n".join(f"{name:{width}}  {value}" for name, value in shown.items()))
+    if explain:
+        from dse.sweep.explain import explanation
+
+        click.echo(explanation(point, outcome.logs), err=as_json)
+    if row["status"] not in FAILED:
+        return 0
+    logs = f" (logs: {outcome.logs[-1]})" if outcome.logs else ""
+    click.echo(f"dse: {row['status']}: {row['message']}{logs}", err=True)
+    return 1

@@ -1,0 +1,28 @@
+"""RTLIL → figures. A target is a module here, named for it, with a `Flow` subclass in `FLOW`."""
+
+import functools
+import importlib
+import pkgutil
+from collections.abc import Mapping
+
+from dse import values
+from dse.flows.base import Flow, NoFit, Subject
+
+__all__ = ["DEFAULT_TARGET", "Flow", "NoFit", "Subject", "create", "flow_class", "targets"]
+
+DEFAULT_TARGET = "ecp5"
+
+
+@functools.cache
+def targets() -> tuple[str, ...]:
+    modules = (module.name for module in pkgutil.iter_modules(__path__))
+    return tuple(name for name in modules if name != "base" and "_" not in name)
+
+
+def flow_class(target: str) -> type[Flow]:
+    return importlib.import_module(f"{__name__}.{values.choose('target', target, targets())}").FLOW
+
+
+def create(target: str, options: Mapping[str, object] | None = None) -> Flow:
+    cls = flow_class(target)
+    return cls(**values.read_fields(cls, options or {}, f"{cls.name} option"))

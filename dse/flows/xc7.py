@@ -1,0 +1,62 @@
+"""Xilinx 7-series: synthesis by Yosys. It gives area in the papers' own cells, and no Fmax."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dse import tools
+from dse.errors import ToolError
+from dse.flows.base import Flow, Subject, synthesise
+
+SCRIPT = """\
+read_rtlil circuit.il
+synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top top
+tee -q -o stat.json stat -json
+json -o netlist.json top
+"""
+
+#: What each cell occupies. Block RAM is counted in 18-kbit halves.
+_COST = {
+    "luts": {
+        **{f"LUT{inputs}": 1 for inputs in range(1, 7)},
+        **dict.fromkeys(("LUT6_2", "INV", "SRL16E", "SRLC16E", "SRLC32E"), 1),
+        **dict.fromkeys(("RAM32X1S", "RAM64X1S"), 1),
+        **dict.fromkeys(("RAM32X1D", "RAM64X1D", "RAM128X1S"), 2),
+        **dict.fromkeys(("RAM32M", "RAM64M", "RAM128X1D", "RAM256X1S"), 4),
+    },
+    "ffs": {
+        **{f"FD{kind}E{edge}": 1 for kind in "RSCP" for edge in ("", "_1")},
+        **dict.fromkeys(("LDCE", "LDPE"), 1),
+    },
+    "dsps": {"DSP48E1": 1},
+    "brams": {"RAMB18E1": 1, "RAMB36E1": 2},
+}
+#: Carry chains and wide multiplexers come with a slice's LUTs.
+_FREE = {"CARRY4", "MUXF7", "MUXF8", "GND", "VCC"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Xc7(Flow):
+    name = "xc7"
+    columns = ("luts", "ffs", "dsps", "brams")
+
+    def recipe(self) -> object:
+        return [SCRIPT, tools.version("yosys")]
+
+    def provenance(self) -> dict[str, str]:
+        return {"device": "xc7"}
+
+    def measure(self, subject: Subject) -> dict[str, Any]:
+        return count(synthesise(subject, SCRIPT).values["cells"])
+
+
+def count(cells: Mapping[str, int]) -> dict[str, int]:
+    if strangers := set(cells).difference(_FREE, *_COST.values()):
+        raise ToolError(f"the xc7 flow does not know the area of {', '.join(sorted(strangers))}")
+    return {
+        figure: sum(cells.get(kind, 0) * cost for kind, cost in costs.items())
+        for figure, costs in _COST.items()
+    }
+
+
+FLOW = Xc7

@@ -1,0 +1,67 @@
+"""Runs jobs in worker processes on this machine."""
+
+import os
+import queue
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any
+
+from dse import tools, user
+from dse.errors import ToolError, ToolTimeout
+from dse.sweep.outcome import Job, Outcome
+from dse.sweep.rows import make_row
+from dse.sweep.worker import Worker
+
+
+def cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return len(usable(0)) if usable else os.cpu_count() or 1
+
+
+def run_jobs(
+    jobs: Sequence[Job], limit: float, workers: int | None = None
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Each job's index and outcome, as it finishes. Closing the generator kills every tool."""
+    pool = [Worker() for _ in range(min(workers or cores(), len(jobs)))]
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+    for worker in pool:
+        idle.put(worker)
+
+    def run(job: Job) -> Outcome:
+        worker = idle.get()
+        try:
+            return run_parcel(worker, user.pack(job), job.programs, limit)
+        except Exception as error:
+            return failure(job, error)
+        finally:
+            idle.put(worker)
+
+    threads = ThreadPoolExecutor(max(len(pool), 1))
+    try:
+        futures = {threads.submit(run, job): index for index, job in enumerate(jobs)}
+        for future in as_completed(futures):
+            yield futures[future], future.result()
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for worker in pool:
+            worker.close()
+
+
+def run_parcel(worker: Worker, parcel: Any, programs: Sequence[str], limit: float) -> Outcome:
+    """Measure a packed job. A tool's first start, when it compiles itself, is not timed."""
+    for program in programs:
+        if not tools.is_warm(program):
+            worker.call(tools.warm, program)
+    return worker.call(_open_and_measure, parcel, limit=limit)
+
+
+def failure(job: Job, error: BaseException) -> Outcome:
+    status = "timeout" if isinstance(error, ToolTimeout) else "error"
+    message = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
+    return Outcome(make_row(job.point, status, message))
+
+
+def _open_and_measure(parcel: Any) -> Outcome:
+    from dse.sweep.measure import measure
+
+    return measure(parcel.open())

@@ -1,0 +1,77 @@
+"""One point: elaborate, verify, implement. Whatever goes wrong becomes a row that says why."""
+
+import traceback
+from pathlib import Path
+
+from dse import cache
+from dse.designs import Design
+from dse.errors import BadInput, ToolError, ToolTimeout, WrongResult
+from dse.flows import NoFit, Subject
+from dse.sim.bench import bench_key
+from dse.sweep import memo
+from dse.sweep.outcome import Job, Outcome, keeps
+from dse.sweep.rows import MEASURED, make_row
+from dse.sweep.verify import verified_trace
+from hdl.errors import ParameterError
+
+_STATUS = {
+    ParameterError: "invalid",
+    NoFit: "no_fit",
+    WrongResult: "wrong",
+    ToolTimeout: "timeout",
+    ToolError: "error",
+    BadInput: "error",
+    OSError: "error",
+}
+
+
+def measure(job: Job) -> Outcome:
+    outcome = Outcome()
+    try:
+        _measure(job, outcome)
+    except Exception as error:
+        status = next((s for kind, s in _STATUS.items() if isinstance(error, kind)), None)
+        message = str(error) if status else _describe_bug(error)
+        outcome.row = make_row(job.point, status or "error", message, outcome.keys)
+    outcome.source = memo.loaded_source()
+    return outcome
+
+
+def _measure(job: Job, outcome: Outcome) -> None:
+    design, flow, previous = job.point.design, job.point.flow, job.previous
+    assert design is not None
+    netlist = design.netlist(flow.name)
+    bench = design.bench()
+    has_own_cells = type(design).circuit_for is not Design.circuit_for
+    simulated = design.netlist() if bench is not None and has_own_cells else netlist
+    verify_key = None if bench is None else cache.digest(simulated.key, bench_key(bench))
+    workload = design.workload() if flow.uses_bench else None
+    activity = workload and [(bench_key([p]), design.is_working(p)) for p in workload]
+    flow_key = cache.digest(netlist.key, design.has_loops, flow.recipe(), activity)
+    # The letter keeps a spreadsheet from taking a key for a number.
+    outcome.keys = {"verify_key": verify_key and f"v{verify_key}", "flow_key": f"f{flow_key}"}
+    if job.keys_only or (verify_key and keeps(previous, outcome.keys)):
+        return
+
+    if verify_key is None:
+        status, message, figures = "unverified", "it has no bench", design.figures([])
+    else:
+        status, message = "ok", ""
+        if simulated.key != netlist.key:
+            status, message = "unverified", "its vendor cells cannot be simulated"
+        figures = design.figures(verified_trace(design, simulated, verify_key))
+    figures = {name: getattr(value, "item", lambda v=value: v)() for name, value in figures.items()}
+
+    if previous and previous["status"] in MEASURED and previous.get("flow_key") == f"f{flow_key}":
+        implemented = {column: previous.get(column) for column in flow.columns}
+        outcome.borrowed = True
+    else:
+        implemented = flow.measure(Subject(design, netlist, figures, verify_key, outcome.logs))
+    widths = " ".join(f"{port.name}={port.width}" for port in netlist.ports) or None
+    found = {**figures, **implemented, **outcome.keys, "port_widths": widths}
+    outcome.row = make_row(job.point, status, message, found)
+
+
+def _describe_bug(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({Path(frame.filename).name}, line {frame.lineno})"

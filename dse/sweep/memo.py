@@ -1,0 +1,77 @@
+"""Remembers a point's keys and row by its parameters and its source, to save elaborating it."""
+
+import functools
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import hdl
+from dse import cache, tools, user
+from dse.errors import ToolError
+from dse.flows import Flow
+from dse.paths import cache_dir
+from dse.sweep.outcome import Outcome
+from dse.sweep.point import Point
+from dse.sweep.rows import RETRIED
+
+_DSE = Path(__file__).parent.parent
+#: The parts of `dse` that only show results, and so can change no row.
+_PRESENTATION = {"_shipped", "cli", "export", "papers", "report"}
+
+
+def source_hash() -> str:
+    """A hash of the package's source as it is on disk now."""
+    digest = hashlib.sha256(tools.version("amaranth").encode())
+    for root in (Path(hdl.__file__).parent, _DSE):
+        for path in sorted(root.rglob("*.py")):
+            name = path.relative_to(root)
+            if root != _DSE or name.parts[0] not in _PRESENTATION:
+                with suppress(FileNotFoundError):
+                    digest.update(name.as_posix().encode() + b"\0" + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+_AT_IMPORT = source_hash()
+
+
+def loaded_source() -> str | None:
+    """The hash of the source that this process runs, or None if it has been edited since."""
+    return _AT_IMPORT if source_hash() == _AT_IMPORT else None
+
+
+class Memo:
+    def __init__(self) -> None:
+        self._source = source_hash()
+        self._folder = cache_dir() / "points" / self._source
+        self._recipe = functools.cache(_recipe_key)
+
+    def recall(self, point: Point) -> Outcome | None:
+        path = self._path(point)
+        entry = path and cache.load(path)
+        return Outcome(entry["row"], entry["keys"], [*map(Path, entry["logs"])]) if entry else None
+
+    def remember(self, point: Point, outcome: Outcome) -> None:
+        path = self._path(point)
+        if path is None or outcome.source != self._source or not outcome.keys:
+            return
+        row = outcome.row
+        if outcome.borrowed or (row and row["status"] in RETRIED):
+            row = None
+        # The row is already in hand, so a full disk need not stop the sweep here.
+        with suppress(OSError):
+            cache.store(path, {"row": row, "keys": outcome.keys, "logs": [*map(str, outcome.logs)]})
+
+    def _path(self, point: Point) -> Path | None:
+        own_source = point.design and user.source_key(point.design)
+        recipe = self._recipe(point.flow)
+        if own_source is None or recipe is None:
+            return None
+        return self._folder / f"{cache.digest(point.identity, own_source, recipe)}.json"
+
+
+def _recipe_key(flow: Flow) -> str | None:
+    try:
+        return cache.digest(flow.recipe())
+    except (ToolError, OSError):
+        # The point's own row will say what is missing.
+        return None

@@ -1,0 +1,79 @@
+"""A family small enough to measure in a test, with faults to order."""
+
+import os
+import time
+from dataclasses import dataclass
+
+from amaranth import Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from dse.designs import Design, parameter
+from dse.designs.operands import field, integers
+from dse.sim import Phase
+from hdl.errors import ParameterError
+from hdl.streams import delayed, delayed_flag
+
+
+class Adder(wiring.Component):
+    def __init__(self, width, step, label):
+        self.step, self.label = step, label
+        port = stream.Signature(width, always_ready=True)
+        super().__init__({"i": In(port), "o": Out(port)})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules[f"{self.label}_stage"] = stage = Module()
+        total = Signal(len(self.o.payload), name=self.label, reset_less=True)
+        stage.d.sync += total.eq(delayed(m, self.i.payload, 1) + self.step)
+        m.d.comb += [self.o.payload.eq(total), self.o.valid.eq(delayed_flag(m, self.i.valid, 2))]
+        return m
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toy(Design):
+    """Adds a constant."""
+
+    name = "toy"
+    operations = {"add": "a → c"}  # noqa: RUF012
+
+    width: int = parameter(8, "bits in a word")
+    step: int | None = parameter(None, "the constant")
+    label: str = parameter("total", "a signal's name")
+    vectors: int = parameter(4, "words in the bench; with 0 there is none")
+    fault: str = parameter(
+        "none",
+        "what goes wrong",
+        choices=("none", "off-by-one", "hang", "raise", "crash"),
+        aliases={"fine": "none"},
+    )
+
+    def __post_init__(self):
+        if self.width < 4:
+            raise ParameterError(f"width={self.width} is too narrow; try width=4")
+        if self.step is None:
+            self.resolve(step=3)
+
+    def circuit(self):
+        if self.fault == "hang":
+            time.sleep(600)
+        if self.fault == "raise":
+            raise KeyError("no such wire")
+        if self.fault == "crash":
+            os._exit(7)
+        return Adder(self.width, self.step + (self.fault == "off-by-one"), self.label)
+
+    def bench(self):
+        words = list(range(self.vectors))
+        sums = [(word + self.step) % 2**self.width for word in words]
+        return [Phase("add", {"i": words}, {"o": sums})] if words else None
+
+    def figures(self, trace):
+        if not trace:
+            return {"cycles": 2}
+        return {"cycles": trace[0].first("o") - trace[0].first("i"), "cycles_io": trace[0].cycles}
+
+    def answer(self, request, simulate):
+        words = integers(field(request, "a"), "a", None, 0, 2**self.width - 1)
+        [seen] = simulate([Phase("add", {"i": words}, {"o": len(words)})])
+        return {"c": seen.outputs["o"], "cycles": seen.cycles}
