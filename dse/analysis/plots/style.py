@@ -1,0 +1,125 @@
+"""The look that every plot shares. It is set on each figure, and leaves rcParams alone."""
+
+from pathlib import Path
+from typing import IO, Any, Literal
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+#: Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
+MARKERS = ("o", "s", "^", "v", "P", "X", "p", "<", ">")
+INK = "#333333"
+GREY = "#767676"
+SMALL = 8.5
+
+_AXIS_LABELS = {
+    "area": "area (LUT equivalents)",
+    "time_us": "time (µs)",
+    "atp": "area-time (LUT equivalents × µs)",
+    "cycles": "time (clock cycles)",
+    "cycles_io": "time with loading (clock cycles)",
+    "fmax_mhz": "Fmax (MHz)",
+    "luts": "LUTs",
+    "ffs": "flip-flops",
+    "dsps": "DSP blocks",
+    "brams": "block RAMs (18 kbit)",
+    "nand2": "area (NAND2 equivalents)",
+    "delay_ns": "delay (ns)",
+    "energy_nj": "energy (nJ)",
+    "energy_pj_per_cycle": "energy a cycle (pJ)",
+}
+
+
+def subplots(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float] | None = None, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its axes, as `pyplot.subplots` gives them. `size` is in inches."""
+    default = (7.5 if columns == 1 else 10, 4.4 if rows == 1 else 3.6 * rows)
+    figure = Figure(figsize=size or default, layout="constrained", facecolor="white")
+    axes = figure.subplots(rows, columns, **options)
+    for ax in figure.axes:
+        ax.set_prop_cycle(color=COLOURS)
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.spines[:].set_color(GREY)
+        ax.tick_params(which="both", color=GREY, labelsize=9)
+        ax.grid(color="#ececec", linewidth=0.7)
+        ax.set_axisbelow(True)
+    return figure, axes
+
+
+def axes_of(ax: Axes | None) -> tuple[Figure, Axes]:
+    """`ax` and its figure, or new ones."""
+    if ax is None:
+        return subplots()
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure, ax
+
+
+def plain(text: object) -> str:
+    """`text` escaped, so that Matplotlib does not read it as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def axis_label(column: str) -> str:
+    return _AXIS_LABELS.get(column, plain(column.replace("_", " ")))
+
+
+def set_title(ax: Axes, title: str) -> None:
+    ax.set_title(plain(title), loc="left", fontsize=10.5)
+
+
+def short(value: float) -> str:
+    """A round number in few characters, such as 0.5, 2,000 or 50k."""
+    for scale, suffix in ((1e9, "G"), (1e6, "M")):
+        if abs(value) >= scale:
+            return f"{value / scale:g}{suffix}"
+    return f"{value / 1e3:g}k" if abs(value) >= 1e4 else f"{value:,g}"
+
+
+def log_scale(ax: Axes, which: Literal["x", "y"]) -> None:
+    """Make an axis logarithmic, with plain numbers for ticks. Call it once the data is drawn."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    low, high = sorted(ax.get_xlim() if which == "x" else ax.get_ylim())
+    if high < 4 * low:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    else:
+        steps = (1, 2, 3, 5) if high < 20 * low else (1, 2, 5) if high < 500 * low else (1,)
+        axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: short(value)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def legend(ax: Axes, title: str = "") -> None:
+    """Give the figure one legend for all its axes, outside them, where it hides nothing."""
+    figure, _ = axes_of(ax)
+    entries = {}
+    for each in figure.axes:
+        for handle, label in zip(*each.get_legend_handles_labels(), strict=True):
+            entries.setdefault(label, handle)
+    figure.legends.clear()
+    if len(entries) > 1:
+        alone = len(figure.axes) == 1
+        figure.legend(
+            entries.values(),
+            entries.keys(),
+            title=plain(title),
+            loc="outside right center" if alone else "outside lower center",
+            ncols=1 if alone else min(len(entries), 6),
+            alignment="left" if alone else "center",
+            frameon=False,
+            fontsize=9,
+            title_fontsize=9,
+        )
+
+
+def save(figure: Figure, file: Path | IO[bytes], kind: str, dpi: int = 110) -> None:
+    """Write a "png", "svg" or "pdf" that holds no date, so that equal plots are equal files."""
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    # Publishers refuse the Type 3 fonts that Matplotlib embeds by default.
+    with matplotlib.rc_context({"svg.hashsalt": "lwe-dse", "pdf.fonttype": 42}):
+        figure.savefig(file, format=kind, dpi=dpi, metadata=undated)

@@ -1,0 +1,157 @@
+"""Area against time: the measured points, their Pareto front, and what others have built."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+
+from dse.analysis.metrics import pareto
+from dse.analysis.plots import style
+from dse.analysis.plots.labels import label_points
+from dse.analysis.plots.style import COLOURS, GREY, INK, MARKERS, SMALL, plain
+
+#: A column's name, a template such as "{butterflies}×", or a function from a row to its text.
+Label = str | Callable[[pd.Series], str]
+
+# With more points than this, only those on the front are labelled.
+_MAX_LABELS = 20
+_SERIES = "series"
+
+
+def area_time(
+    results: pd.DataFrame,
+    *,
+    colour: str | None = None,
+    label: Label | None = None,
+    x: str = "time_us",
+    y: str = "area",
+    peers: pd.DataFrame | None = None,
+    published: pd.DataFrame | None = None,
+    front: bool = True,
+    title: str = "",
+    ax: Axes | None = None,
+) -> Figure:
+    """Plot `y` against `x` on log axes, with lines along which their product is constant.
+
+    Each value of the column `colour` has its own colour and marker. A bar through a point spans
+    its seeds. `peers` (others' cores on this flow) and `published` (figures from other tools) need
+    the columns `x`, `y` and `label`. They are hollow, and never join the front.
+    """
+    figure, ax = style.axes_of(ax)
+    ax.set(xlabel=style.axis_label(x), ylabel=style.axis_label(y))
+    style.set_title(ax, title)
+    rows, peers, published = (_drawable(each, x, y) for each in (results, peers, published))
+    everything = np.vstack([each[[x, y]].to_numpy(float) for each in (rows, peers, published)])
+    if not len(everything):
+        ax.text(0.5, 0.5, "no measured points", ha="center", color=GREY, transform=ax.transAxes)
+        ax.set(xticks=[], yticks=[])
+        return figure
+
+    on_front = pareto(rows, x, y)
+    _draw_measured(figure, ax, rows, x, y, colour)
+    if front and on_front.sum() > 1:
+        best = rows.loc[on_front].sort_values(x)
+        ax.step(best[x], best[y], where="post", color=INK, lw=1, zorder=2, label="Pareto front")
+    if label is not None:
+        named = [rows.loc[on_front], *([rows.loc[~on_front]] if len(rows) <= _MAX_LABELS else [])]
+        for part in named:
+            label_points(ax, part[x], part[y], [_text(row, label) for _, row in part.iterrows()])
+    for others, name, marker, size in (
+        (peers, "open cores, on this flow", "D", 36),
+        (published, "published, on other tools", "*", 130),
+    ):
+        if len(others):
+            look: dict[str, Any] = {"facecolors": "white", "edgecolors": INK, "marker": marker}
+            ax.scatter(others[x], others[y], size, label=name, zorder=3, **look)
+            label_points(ax, others[x], others[y], others["label"], GREY)
+
+    _frame(ax, everything)
+    _draw_equal_products(ax)
+    style.legend(ax)
+    return figure
+
+
+def _drawable(frame: pd.DataFrame | None, x: str, y: str) -> pd.DataFrame:
+    if frame is None or x not in frame or y not in frame:
+        return pd.DataFrame({x: [], y: []}, dtype=float)
+    rows = frame.reset_index(drop=True).astype({x: float, y: float})
+    return rows.loc[(rows[x] > 0) & (rows[y] > 0)]
+
+
+def _text(row: pd.Series, label: Label) -> str:
+    if callable(label):
+        return label(row)
+    # A column of whole numbers with gaps holds floats.
+    values = {
+        str(name): int(value) if isinstance(value, float) and value.is_integer() else value
+        for name, value in row.items()
+    }
+    return str(values[label]) if label in values else label.format_map(values)
+
+
+def _draw_measured(
+    figure: Figure, ax: Axes, rows: pd.DataFrame, x: str, y: str, colour: str | None
+) -> None:
+    names = rows[colour].astype(object).fillna("other") if colour and len(rows) else "measured"
+    unverified = rows["status"] != "ok" if "status" in rows else False
+    series = rows.assign(series_name=names, unverified=unverified)
+    # A series keeps its colour from one panel to the next.
+    drawn = (each for axes in figure.axes for each in axes.collections if each.get_gid() == _SERIES)
+    known = list(dict.fromkeys(each.get_label() for each in drawn))
+    for (value, is_unverified), part in series.groupby(["series_name", "unverified"]):
+        name = value if isinstance(value, str) else f"{colour} = {value}".removesuffix(".0")
+        name = plain(f"{name} (unverified)" if is_unverified else name)
+        known += [] if name in known else [name]
+        index = known.index(name)
+        ink = COLOURS[index % len(COLOURS)]
+        look: dict[str, Any] = {"marker": MARKERS[index % len(MARKERS)], "edgecolors": "white"}
+        look = {"marker": "x"} if is_unverified else look | {"linewidths": 0.4}
+        ax.scatter(part[x], part[y], 42, color=ink, label=name, zorder=4, gid=_SERIES, **look)
+        if x == "time_us" and {"fmax_mhz", "fmax_min_mhz", "fmax_max_mhz"} <= set(part):
+            clocks = part[["fmax_mhz", "fmax_max_mhz", "fmax_min_mhz"]].to_numpy(
+                float, na_value=np.nan
+            )
+            times = part[[x]].to_numpy(float) * clocks[:, :1] / clocks[:, 1:]
+            ax.hlines(part[y], times[:, 0], times[:, 1], color=ink, linewidth=1.3, zorder=3)
+
+
+def _frame(ax: Axes, points: np.ndarray) -> None:
+    """Set log axes around the points, with room for labels."""
+    low, high = np.log10(points.min(axis=0)), np.log10(points.max(axis=0))
+    margin = np.maximum(0.12 * (high - low), 0.07)
+    (left, bottom), (right, top) = 10 ** (low - margin), 10 ** (high + margin)
+    ax.set(xlim=(left, right), ylim=(bottom, top))
+    style.log_scale(ax, "x")
+    style.log_scale(ax, "y")
+    ax.grid(visible=False)
+
+
+def _draw_equal_products(ax: Axes) -> None:
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    least, most = left * bottom, right * top
+    decades = np.log10(most / least)
+    steps = (1, 1.5, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 3 else (1,)
+    for product in LogLocator(subs=steps, numticks=30).tick_values(least, most):
+        # A line that only cuts a corner has no room for its value.
+        if not 0.12 < np.log10(product / least) / decades < 0.88:
+            continue
+        ends = np.array([max(left, product / top), min(right, product / bottom)])
+        ax.plot(
+            ends, product / ends, ":", color="#b5b5b5", lw=0.9, zorder=1, label="equal area-time"
+        )
+        at_top = ends[0] > left
+        ax.annotate(
+            style.short(product),
+            (ends[0], product / ends[0]),
+            (-1, -2) if at_top else (3, 1),
+            textcoords="offset points",
+            ha="right" if at_top else "left",
+            va="top" if at_top else "bottom",
+            fontsize=SMALL - 1.5,
+            color=GREY,
+            annotation_clip=False,
+        )

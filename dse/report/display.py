@@ -1,0 +1,76 @@
+"""What a notebook shows: named tables and figures, and prose with computed numbers in it."""
+
+import base64
+import io
+import os
+import re
+import textwrap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+from PIL import Image
+
+from dse.analysis.plots import save
+from dse.analysis.tables import Format, Table
+from dse.report.execute import ASSETS_VARIABLE
+
+
+def say(text: str) -> None:
+    """Show Markdown. HTML tags in it stay text; put names from a results file in `literal`."""
+    markdown = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", textwrap.dedent(text).strip())
+    display({"text/markdown": markdown}, raw=True)
+
+
+def table(
+    name: str, frame: pd.DataFrame, caption: str, formats: Mapping[Any, Format] | None = None
+) -> None:
+    """Show a table, which `dse report` saves as tables/NAME.csv, .md and .tex.
+
+    `formats` maps a column to a format specification, such as ".1%", or to a function.
+    """
+    shown = Table(frame, caption, formats or {})
+    if folder := _assets("tables", name):
+        for kind, text in {
+            "csv": shown.csv(),
+            "md": shown.markdown(),
+            "tex": shown.latex(),
+        }.items():
+            (folder / f"{name}.{kind}").write_text(text, encoding="utf-8")
+    display({"text/html": shown.html()}, metadata={"dse": {"table": name}}, raw=True)
+
+
+def figure(name: str, drawn: Figure, caption: str) -> None:
+    """Show a plot, which `dse report` saves as plots/NAME.svg and .pdf."""
+    about = {"dse": {"figure": name, "caption": caption}}
+    if folder := _assets("plots", name):
+        for kind in ("svg", "pdf"):
+            save(drawn, folder / f"{name}.{kind}", kind)
+        display({"text/plain": caption}, metadata=about, raw=True)
+    else:
+        image = base64.b64encode(small_png(drawn)).decode()
+        display({"image/png": image, "text/plain": caption}, metadata=about, raw=True)
+        say(caption)
+
+
+def small_png(drawn: Figure) -> bytes:
+    """A PNG with a palette, which is a third of the size in a committed notebook."""
+    full, small = io.BytesIO(), io.BytesIO()
+    save(drawn, full, "png")
+    picture = Image.open(full).convert("RGB")
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "png", optimize=True)
+    return small.getvalue()
+
+
+def _assets(kind: str, name: str) -> Path | None:
+    """The folder that the report collects `kind` in, or `None` outside a report."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
+        raise ValueError(f"{name!r} names a file: use small letters, digits, '-' and '_'")
+    if not (root := os.environ.get(ASSETS_VARIABLE)):
+        return None
+    folder = Path(root) / kind
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

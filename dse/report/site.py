@@ -1,0 +1,140 @@
+"""Turns executed notebooks into a static site, which has no scripts and needs no network."""
+
+import html
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from nbformat import NotebookNode
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from dse.errors import BadInput
+from dse.report.execute import Executed
+
+_MARK = '<meta name="generator" content="lwe-dse">'
+_ASSETS = {"table": ("tables", ("csv", "md", "tex")), "figure": ("plots", ("svg", "pdf"))}
+_LINK = re.compile(r'<a href="([^"#]*)(#[^"]*)?">(.*?)</a>', re.DOTALL)
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*m")
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+_TEMPLATES = Environment(
+    loader=PackageLoader("dse.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class _Block:
+    """One piece of a page. `kind` picks its markup in the template."""
+
+    kind: str
+    content: str
+    name: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Page:
+    file: str
+    title: str
+    question: str
+    failure: str
+    blocks: list[_Block]
+
+
+def check_folder(out: Path) -> None:
+    """Refuse a folder whose front page is not an earlier report's."""
+    index = out / "index.html"
+    if out.exists() and not out.is_dir():
+        raise BadInput(f"{out} is a file; give --out a folder")
+    if index.exists() and _MARK not in index.read_text(encoding="utf-8", errors="replace"):
+        raise BadInput(f"{index} exists and is not a report; give --out another folder")
+
+
+def write_site(notebooks: Sequence[Executed], assets: Path, out: Path) -> Path:
+    """Write the pages, and the tables and plots that were saved under `assets`, into `out`."""
+    stems = {executed.path.stem for executed in notebooks}
+    pages = [_page(executed, stems) for executed in notebooks]
+    out.mkdir(parents=True, exist_ok=True)
+    for executed in notebooks:
+        for folder, _ in _ASSETS.values():
+            saved = assets / executed.path.stem / folder
+            if saved.is_dir():
+                shutil.copytree(saved, out / folder / executed.path.stem, dirs_exist_ok=True)
+    shared = {"pages": pages, "mark": Markup(_MARK), "code_style": _code_style()}
+    for page in pages:
+        text = _TEMPLATES.get_template("page.html").render(shared, page=page)
+        (out / page.file).write_text(text, encoding="utf-8")
+    index = out / "index.html"
+    index.write_text(_TEMPLATES.get_template("index.html").render(shared), encoding="utf-8")
+    return index
+
+
+def _page(executed: Executed, stems: set[str]) -> _Page:
+    stem = executed.path.stem
+    blocks = [block for cell in executed.notebook.cells for block in _blocks(cell, stem, stems)]
+    opening = next((block.content for block in blocks if block.kind == "prose"), "")
+    title, question = (re.search(f"<{t}>(.*?)</{t}>", opening, re.DOTALL) for t in ("h1", "p"))
+    return _Page(
+        file="index-notebook.html" if stem == "index" else f"{stem}.html",
+        title=Markup(title[1]).striptags() if title else stem,
+        question=Markup(question[1]).striptags() if question else "",
+        failure=executed.failure,
+        blocks=blocks,
+    )
+
+
+def _blocks(cell: NotebookNode, stem: str, stems: set[str]) -> Iterator[_Block]:
+    if cell.cell_type == "markdown":
+        yield _Block("prose", _relink(_MARKDOWN.render(cell.source), stems))
+    elif cell.cell_type == "code" and cell.source.strip():
+        yield _Block("code", Markup(highlight(cell.source, PythonLexer(), HtmlFormatter())))
+        for output in cell.outputs:
+            yield _output(output, stem, stems)
+
+
+def _output(output: NotebookNode, stem: str, stems: set[str]) -> _Block:
+    if output.output_type == "stream":
+        return _Block("text", _TERMINAL_CODES.sub("", output.text))
+    if output.output_type == "error":
+        return _Block("error", _TERMINAL_CODES.sub("", "\n".join(output.traceback)))
+    data, about = output.data, output.metadata.get("dse", {})
+    for kind, (folder, suffixes) in _ASSETS.items():
+        if name := about.get(kind):
+            files = {suffix: quote(f"{folder}/{stem}/{name}.{suffix}") for suffix in suffixes}
+            content = about["caption"] if kind == "figure" else _relink(data["text/html"], stems)
+            return _Block(kind, content, name, files)
+    if "text/markdown" in data:
+        return _Block("prose", _relink(_MARKDOWN.render(data["text/markdown"]), stems))
+    if "image/png" in data:
+        return _Block("image", data["image/png"])
+    if "text/html" in data:
+        return _Block("html", _relink(data["text/html"], stems))
+    return _Block("text", data.get("text/plain", ""))
+
+
+def _relink(markup: str, stems: set[str]) -> Markup:
+    """Point links to notebooks at their pages. Other files are not in the site, and lose theirs."""
+
+    def replace(link: re.Match[str]) -> str:
+        target, text = html.unescape(link[1]), link[3]
+        if target.startswith(("https://", "http://")):
+            return link[0]
+        stem = target.removesuffix(".ipynb")
+        return f'<a href="{quote(stem)}.html">{text}</a>' if stem in stems else text
+
+    return Markup(_LINK.sub(replace, markup))
+
+
+def _code_style() -> Markup:
+    return Markup("\n".join(HtmlFormatter().get_token_style_defs(".highlight")))
