@@ -1,0 +1,134 @@
+"""The ports of an engine that keeps polynomials in memory and works on them pass by pass."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import data, enum, memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdl.arith.ranges import Range
+from hdl.errors import ParameterError
+from hdl.ntt.interface import Pass
+from hdl.rings import Ring, nearest_prime
+
+
+class Task(enum.Enum, shape=3):
+    """What an engine does to one slot. No task leaves a stray factor."""
+
+    FORWARD = 0
+    #: The inverse of what `FORWARD` leaves in a slot. It always starts with a reordering pass.
+    INVERSE = 1
+    #: The inverse of a spectrum that was written where `input_position` says, without that pass.
+    INVERSE_SCATTERED = 2
+    #: Keep the slot as the factor of later products. The slot's own content may be lost.
+    HOLD = 3
+    #: Multiply the slot, entry by entry, by the factor that is held.
+    POINTWISE = 4
+
+
+class Engine(wiring.Component):
+    """Memories, butterflies and a sequencer. A row holds `lanes` consecutive positions of a slot.
+
+    Values in memory are congruent to the right ones, and lie in `values`, which may be wider than
+    [0, q). The read and write ports work while `command.ready` is high, both in the same cycle if
+    need be. A command may come in the cycle of the last write, and a read in the cycle after it.
+
+    Ports
+    -----
+    command : in
+        `task` and `slot`. `ready` falls in the next cycle, and rises once the result is in memory.
+    passes : out, no back-pressure
+        One word as each pass ends. A task's last comes in the cycle in which `ready` rises.
+    write : in
+        Writes `data[l]` to lane l of `row` in `slot`, for each set bit l of `mask`.
+    read : in
+        Reads `position` in `slot`. While `hold` is high, the read pipeline stands still.
+    row : out
+        The row that holds that position, `ROW_LATENCY` cycles later.
+    entry : out
+        The position's own value, `ENTRY_LATENCY` cycles later.
+    """
+
+    ROW_LATENCY = 3
+    ENTRY_LATENCY = 4
+
+    command: stream.Interface
+    passes: stream.Interface
+    write: data.View
+    read: data.View
+    row: data.View
+    entry: Signal
+
+    def __init__(self, ring: Ring, *, lanes: int, slots: int, values: Range, reorder: bool) -> None:
+        self.ring, self.lanes, self.slots = ring, lanes, slots
+        self.values, self.reorder = values, reorder
+        self.rows = ring.n // lanes
+        self.lane_bits = lanes.bit_length() - 1
+        self.row_layout = data.ArrayLayout(values.shape, lanes)
+        command = data.StructLayout({"task": Task, "slot": range(slots)})
+        write = {"slot": range(slots), "row": range(self.rows), "mask": lanes}
+        read = {"slot": range(slots), "position": ring.log_n, "hold": 1}
+        super().__init__(
+            {
+                "command": In(stream.Signature(command)),
+                "passes": Out(stream.Signature(Pass, always_ready=True)),
+                "write": In(data.StructLayout({**write, "data": self.row_layout})),
+                "read": In(data.StructLayout(read)),
+                "row": Out(self.row_layout),
+                "entry": Out(values.shape),
+            }
+        )
+
+    def input_position(self, task: Task, index: Value) -> Value:
+        """Where `task` expects coefficient `index` of its operand.
+
+        Both transforms decimate in time, so without a reordering pass they want their input
+        bit-reversed. The inverse also wants it mirrored, which lets it share the forward's
+        twiddles: Σ A[i]·ω^-ij = ω^j · Σ A[n-1-i]·ω^ij.
+        """
+        if task is Task.INVERSE_SCATTERED:
+            return ~index[::-1]
+        return index[::-1] if task is Task.FORWARD and not self.reorder else index
+
+    def output_position(self, index: Value) -> Value:
+        """Where a transform leaves coefficient `index` of its result."""
+        return index
+
+    def canonical(self, m: Module, value: Value, enable: Value) -> tuple[Value, int]:
+        """A value from memory brought into [0, q), in a register, and the cycles that takes."""
+        raise NotImplementedError
+
+
+def check_complete(ring: Ring, arch: str) -> None:
+    if not ring.complete:
+        raise ParameterError(
+            f"arch={arch} multiplies by the powers of a root of order {2 * ring.n}, which "
+            f"q={ring.q} lacks; use the default arch, or q={nearest_prime(ring.q, 2 * ring.n)}"
+        )
+
+
+def block_ram(
+    m: Module, shape: data.ArrayLayout, depth: int, init: Sequence[Sequence[int]] = ()
+) -> memory.Memory:
+    """A memory in which no row is read, for use, in the cycle in which it is written."""
+    ram = memory.Memory(shape=shape, depth=depth, init=init, attrs={"no_rw_check": 1})
+    m.submodules += ram
+    return ram
+
+
+def read_port(m: Module, ram: memory.Memory, address: Value, enable: Value | int = 1) -> data.View:
+    """The row at `address`, a cycle later.
+
+    Yosys heeds `no_rw_check` only where it merges the register into the port itself. A clocked
+    port would cost a register and a multiplexer for each bit, to define a collision's result.
+    """
+    port = ram.read_port(domain="comb")
+    row = Signal(ram.shape, reset_less=True)
+    m.d.comb += port.addr.eq(address)
+    with m.If(enable):
+        m.d.sync += row.eq(port.data)
+    return row  # pyright: ignore[reportReturnType]
+
+
+def one_hot(index: Value) -> Value:
+    return Cat(index == value for value in range(1 << len(index)))

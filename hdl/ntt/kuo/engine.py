@@ -1,0 +1,207 @@
+"""The memories of Kuo's NTT, and the paths between them and its butterflies."""
+
+from amaranth import Array, Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+
+from hdl.arith.canonical import canonical
+from hdl.arith.pipeline import Pipeline
+from hdl.arith.reducers import REDUCERS
+from hdl.errors import ParameterError
+from hdl.ntt.baseline.engine import Engine, block_ram, check_complete, one_hot, read_port
+from hdl.ntt.kuo.butterfly import Butterfly, OffsetButterfly, Q, ReducingButterfly
+from hdl.ntt.kuo.sequencer import Sequencer, Table
+from hdl.rings import Ring, bit_reverse, is_power_of_two
+from hdl.streams import delayed, delayed_flag
+
+_MIN_ROWS = 4
+
+
+class KuoEngine(Engine):
+    """Constant geometry: each layer reads positions 2j and 2j+1, and writes j and j + n/2.
+
+    A row is 2·`butterflies` positions, and a layer or a product takes a row a cycle. The order
+    reverse moves one position a cycle. Transforms leave natural order. With `reorder`, `FORWARD`
+    takes natural order too; without, it takes bit-reversed order and saves that pass.
+    """
+
+    def __init__(
+        self,
+        ring: Ring,
+        butterflies: int = 4,
+        reducer: str = "kred",
+        reorder: bool = True,
+        *,
+        slots: int = 1,
+    ) -> None:
+        self.check(ring, butterflies=butterflies, reducer=reducer, reorder=reorder)
+        self._units: list[Butterfly] = [
+            OffsetButterfly() if reducer == "kred" else ReducingButterfly(ring.q, reducer)
+            for _ in range(butterflies)
+        ]
+        span = self._units[0].span
+        super().__init__(ring, lanes=2 * butterflies, slots=slots, values=span, reorder=reorder)
+
+    @staticmethod
+    def check(
+        ring: Ring, butterflies: int = 4, reducer: str = "kred", reorder: bool = True
+    ) -> None:
+        """Raise `ParameterError` if no such circuit exists."""
+        check_complete(ring, "kuo")
+        most = ring.n // (2 * _MIN_ROWS)
+        if not is_power_of_two(butterflies) or butterflies > most:
+            raise ParameterError(
+                f"butterflies={butterflies} does not suit arch=kuo with n={ring.n}: "
+                f"use a power of two up to {most}"
+            )
+        if reducer not in REDUCERS:
+            raise ParameterError(f"there is no reducer {reducer!r}; known: {', '.join(REDUCERS)}")
+        if reducer == "kred" and ring.q != Q:
+            raise ParameterError(
+                f"arch=kuo keeps K-RED's words at 16 bits by an offset that exists only for q={Q}; "
+                f"for q={ring.q} try reducer=montgomery"
+            )
+
+    def canonical(self, m: Module, value: Value, enable: Value) -> tuple[Value, int]:
+        pipe = Pipeline(adders_per_stage=1, enable=enable)
+        result = pipe.registered(canonical(pipe, pipe.input(self.values, value), self.ring.q))
+        pipe.emit(m)
+        return result.value, result.stage
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        unit = self._units[0]
+        # The write side registers its address, so it counts a cycle ahead of its data.
+        delays = (
+            self.ROW_LATENCY + unit.layer_latency - 1,
+            self.ENTRY_LATENCY,
+            self.ROW_LATENCY + unit.product_latency - 1,
+        )
+        control = m.submodules.sequencer = Sequencer(
+            self.ring.log_n, self.lane_bits, self.reorder, delays
+        )
+        wiring.connect(m, control.passes, wiring.flipped(self.passes))
+        m.d.comb += [
+            control.command.payload.eq(self.command.payload.task),
+            control.command.valid.eq(self.command.valid),
+            self.command.ready.eq(control.command.ready),
+        ]
+        slot = Signal(range(self.slots + 1), reset_less=True)
+        with m.If(self.command.ready):
+            m.d.sync += slot.eq(self.command.payload.slot)
+        source = Mux(control.in_scratch, self.slots, slot)
+        target = Mux(control.in_scratch ^ control.mode.moves, self.slots, slot)
+
+        half = data.ArrayLayout(self.values.shape, self.lanes // 2)
+        banks = [block_ram(m, half, (self.slots + 1) * self.rows) for _ in range(2)]
+        row = self._read(m, control, banks, source)
+        products = Signal(self.row_layout)
+        factors = self._factors(m, control, products)
+        for index, unit in enumerate(self._units):
+            m.submodules[f"butterfly{index}"] = unit
+            pair = slice(2 * index, 2 * index + 2)
+            m.d.comb += [
+                unit.layer.eq(control.mode.layer),
+                unit.values.eq(row[pair]),
+                unit.factors.eq(factors[pair]),
+                products[pair].eq(unit.products),
+            ]
+        self._write(m, control, banks, target, products)
+        return m
+
+    def _read(self, m: Module, control: Sequencer, banks: list, source: Value) -> data.View:
+        idle, mode, count = self.command.ready, control.mode, control.read_count
+        reversed_count = count[::-1] ^ mode.mirrored.replicate(len(count))
+        own = Cat(Mux(mode.reorder, reversed_count, count), source)
+        address = Signal(len(own), reset_less=True)
+        lanes = [Signal(self.lane_bits, reset_less=True) for _ in range(self.ROW_LATENCY - 1)]
+        row = Signal(self.row_layout, reset_less=True)
+        entry = Signal(self.values.shape, reset_less=True)
+        advance = ~(idle & self.read.hold)
+        fetched = Cat(read_port(m, bank, address[self.lane_bits :], advance) for bank in banks)
+        with m.If(advance):
+            m.d.sync += [
+                address.eq(Mux(idle, Cat(self.read.position, self.read.slot), own)),
+                Cat(lanes).eq(Cat(address[: self.lane_bits], lanes)),
+                row.eq(fetched),
+                entry.eq(Array(row)[lanes[-1]]),
+            ]
+        m.d.comb += [self.row.eq(row), self.entry.eq(entry)]
+        return row
+
+    def _tables(self) -> list[list[int]]:
+        """The rows of each `Table`, with every gain of the reducer cancelled in advance."""
+        ring, q, unit = self.ring, self.ring.q, self._units[0]
+        twiddle_scale = unit.layer_gain * pow(unit.product_gain, -1, q)
+        twist_scale = pow(unit.product_gain * unit.layer_gain**ring.log_n, -1, q)
+        powers = [pow(ring.root, i, q) for i in range(ring.n)]
+        order = [i if self.reorder else bit_reverse(i, ring.log_n) for i in range(ring.n)]
+        entries = [
+            *(value for w in powers[::2] for value in (unit.unit, w * twiddle_scale % q)),
+            *(powers[i] * twist_scale % q for i in order),
+            # φ^-j/n, times the ω^j that the mirrored input leaves over.
+            *(power * twist_scale * pow(ring.n, -1, q) % q for power in powers),
+        ]
+        return [entries[start : start + self.lanes] for start in range(0, len(entries), self.lanes)]
+
+    def _factors(self, m: Module, control: Sequencer, products: data.View) -> data.View:
+        """What each lane is multiplied by, in step with `row`."""
+        mode, mask, unit = control.mode, control.twiddle_mask, self._units[0]
+        ram = block_ram(m, self.row_layout, len(Table) * self.rows, self._tables())
+        unit_bits = self.lane_bits - 1
+        address = Cat(control.read_count[self.lane_bits :] & mask[unit_bits:], mode.table)
+        fetched = read_port(m, ram, address)
+
+        # HOLD leaves its factor short of one product's gain, so that POINTWISE is exact.
+        hold_factor = pow(unit.product_gain, -2, self.ring.q)
+        stored, factors = (Signal(self.row_layout, reset_less=True) for _ in range(2))
+        for lane in range(self.lanes):
+            m.d.sync += stored[lane].eq(Mux(mode.holds, hold_factor, fetched[lane]))
+            m.d.sync += factors[lane].eq(stored[lane])
+            # Until the last layers, neighbouring butterflies share the first one's twiddle.
+            for bit in range(unit_bits if lane % 2 else 0):
+                if lane >> bit + 1 & 1:
+                    with m.If(~mask[bit]):
+                        m.d.sync += factors[lane].eq(stored[lane >> bit + 2 << bit + 2 | 1])
+
+        port = ram.write_port()
+        m.d.comb += [
+            port.addr.eq(Cat(delayed(m, control.write_count[self.lane_bits :], 1), Table.HELD)),
+            port.data.eq(products),
+            port.en.eq(delayed_flag(m, control.writing & mode.holds, 1)),
+        ]
+        return factors
+
+    def _write(
+        self, m: Module, control: Sequencer, banks: list, target: Value, products: data.View
+    ) -> None:
+        """The banks hold the two halves of each row.
+
+        In cycles 2r and 2r+1, a layer yields the halves of row r (the sums) and of the row n/2
+        positions on (the differences). With the differences a cycle late, each bank takes a sum and
+        a difference in turn, and the second bank follows the first by a cycle.
+        """
+        idle, mode = self.command.ready, control.mode
+        lane, row = control.write_count[: self.lane_bits], control.write_count[self.lane_bits :]
+        own = Cat(Mux(mode.layer, row.rotate_right(1), row), target)
+        address = Mux(idle, Cat(self.write.row, self.write.slot), own)
+        own_mask = Mux(mode.reorder, one_hot(lane), (~mode.holds).replicate(self.lanes))
+        mask = Signal(self.lanes)
+        m.d.comb += mask.eq(Mux(idle, self.write.mask, Mux(control.writing, own_mask, 0)))
+        source = Mux(idle | mode.reorder, 3, Mux(mode.layer, row[0], 2))
+
+        route = Cat(source[:2], address)
+        first = delayed(m, route, 1)
+        follows = delayed_flag(m, control.writing & mode.layer, 1)
+        second = delayed(m, Mux(follows, first, route), 1)
+        half = self.lanes // 2
+        second_mask = Mux(follows, (1 << half) - 1, Mux(~idle & mode.layer, 0, mask[half:]))
+
+        differences = [delayed(m, unit.sums[1], 1) for unit in self._units]
+        for side, (taken, enables) in enumerate(((first, mask[:half]), (second, second_mask))):
+            port = banks[side].write_port(granularity=1)
+            m.d.comb += [port.addr.eq(taken[2:]), port.en.eq(delayed_flag(m, enables, 1))]
+            for index, unit in enumerate(self._units):
+                lane_number = side * half + index
+                single = delayed(m, Mux(idle, self.write.data[lane_number], self.entry), 1)
+                choices = unit.sums[0], differences[index], products[lane_number], single
+                m.d.comb += port.data[index].eq(Array(choices)[taken[:2]])
