@@ -1,0 +1,53 @@
+"""Multipliers of a residue mod 2^bits by the magnitude of a small secret."""
+
+from amaranth import Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+#: 7 is the first number that is not a sum of two powers of two.
+MAX_SECRET = 6
+
+
+class Multiplier(wiring.Component):
+    """`product` = `a` · `magnitude` mod 2^bits, with no register. `magnitude` is at most 6."""
+
+    a: Signal
+    magnitude: Signal
+    product: Signal
+
+    def __init__(self, bits: int) -> None:
+        super().__init__({"a": In(bits), "magnitude": In(3), "product": Out(bits)})
+
+    def elaborate(self, platform: object) -> Module:
+        raise NotImplementedError
+
+
+class FilianoreMultiplier(Multiplier):
+    """One adder behind two multiplexers (Bian et al., Fig. 3): 0 to 6 is {0, 2, 4} + {0, 1, 2}."""
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        one, two, four = (self.magnitude[bit] for bit in range(3))
+
+        def shifted_if(selected: Value, places: int) -> Value:
+            return self.a.shift_left(places)[: len(self.a)] & selected.replicate(len(self.a))
+
+        larger = shifted_if(four, 2) | shifted_if(two & ~four, 1)
+        smaller = shifted_if(two & four, 1) | shifted_if(one, 0)
+        m.d.comb += self.product.eq(larger + smaller)
+        return m
+
+
+class PlainMultiplier(Multiplier):
+    """The baseline: whatever the tools make of `*`, which on an FPGA is a DSP block."""
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.comb += self.product.eq(self.a * self.magnitude)
+        return m
+
+
+MULTIPLIERS: dict[str, type[Multiplier]] = {
+    "filianore": FilianoreMultiplier,
+    "plain": PlainMultiplier,
+}
