@@ -1,0 +1,110 @@
+"""Maps a circuit onto a cell library, for least area."""
+
+import gzip
+import json
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from dse import cache, tools
+from dse.errors import ToolError
+from dse.flows.asic import library
+from dse.flows.base import NETLIST, NoFit, Subject, read_report
+from dse.netlist import TOP
+
+VERILOG = "mapped.v"
+LIBERTY = "cells.lib"
+#: A cell library has no RAM. Up to this many bits are built from flip-flops.
+MAX_RAM_BITS = 4096
+
+SCRIPTS = {
+    "memories.ys": f"""\
+read_rtlil circuit.il
+hierarchy -check -top {TOP}; proc; flatten; memory_collect
+json -o memories.json t:$mem_v2
+""",
+    # Standard cells have no value at power-up, so synthesis may not rely on one.
+    "synth.ys": f"""\
+read_liberty -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses {LIBERTY}
+write_json cells.json
+design -reset
+read_rtlil circuit.il
+hierarchy -top {TOP}; proc; setattr -unset init
+synth -flatten -noabc -top {TOP}
+dfflegalize -cell {library.FLIP_FLOP} x
+dfflibmap -liberty {LIBERTY}
+abc -liberty {LIBERTY} -script map.abc
+setundef -zero; splitnets; opt_clean -purge
+rename -enumerate -pattern g% c:*
+write_verilog -noattr -noexpr -simple-lhs {VERILOG}
+json -o top.json {TOP}
+""",
+    "map.abc": "strash\ndch\namap -m\ntopo\nbuffer -p -N 10\nupsize\ndnsize\n",
+}
+
+
+def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
+    """The entry's folder holds `VERILOG`, and in `NETLIST` the circuit and its cells' models."""
+
+    def compute(folder: Path) -> dict[str, Any]:
+        name = library.name_of(liberty)
+        shutil.copyfile(liberty, folder / LIBERTY)
+        for file, text in {"circuit.il": subject.netlist.rtlil, **SCRIPTS}.items():
+            (folder / file).write_text(text, encoding="utf-8")
+        if re.search(r"^\s*memory ", subject.netlist.rtlil, re.MULTILINE):
+            tools.run("yosys", ["-q", "-s", "memories.ys"], folder)
+            _check_memories(read_report(folder / "memories.json"))
+        tools.run("yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], folder)
+        models = read_report(folder / "cells.json")["modules"]
+        top = read_report(folder / "top.json")["modules"][TOP]
+        for file in (LIBERTY, "cells.json", "top.json"):
+            (folder / file).unlink()
+
+        used = Counter(instance["type"] for instance in top["cells"].values())
+        cells = {kind: library.Cell.of(models[kind]) for kind in used if kind in models}
+        if strangers := sorted(kind for kind in used if not cells.get(kind)):
+            raise ToolError(f"the asic flow has no model of the cells {', '.join(strangers)}")
+        netlist = json.dumps({"top": top, "cells": {kind: models[kind] for kind in used}})
+        (folder / NETLIST).write_bytes(gzip.compress(netlist.encode(), 3, mtime=0))
+        area = sum(float(models[kind]["attributes"]["area"]) * n for kind, n in used.items())
+        clocked = {
+            kind: cell.clock_pins for kind, cell in cells.items() if cell and cell.clock_pins
+        }
+        clock_nets = {
+            instance["connections"][pin][0]
+            for instance in top["cells"].values()
+            for pin in clocked.get(instance["type"], ())
+        }
+        return {
+            "library": name,
+            "nand2": round(area / library.nand2_area(models), 1),
+            "ffs": sum(used[kind] for kind in clocked),
+            "clock": _clock_port(top["ports"], clock_nets),
+            "cells": dict(used),
+        }
+
+    inputs = [subject.netlist.key, SCRIPTS, tools.version("yosys"), library.checksum(str(liberty))]
+    return subject.step("synthesis", inputs, compute, [NETLIST, VERILOG])
+
+
+def _check_memories(design: dict[str, Any]) -> None:
+    memories = [cell for module in design["modules"].values() for cell in module["cells"].values()]
+    shapes = [
+        [int(cell["parameters"][key], 2) for key in ("WR_PORTS", "SIZE", "WIDTH")]
+        for cell in memories
+    ]
+    bits = sum(size * width for write_ports, size, width in shapes if write_ports)
+    if bits > MAX_RAM_BITS:
+        raise NoFit(
+            f"holds {bits} bits of RAM, and a cell library has none (up to {MAX_RAM_BITS} become "
+            "flip-flops); measure its arithmetic unit, or use an FPGA target"
+        )
+
+
+def _clock_port(ports: dict[str, Any], clock_nets: set[int]) -> str:
+    for name, port in ports.items():
+        if port["direction"] == "input" and set(port["bits"]) == clock_nets:
+            return name
+    raise ToolError("the asic flow needs flip-flops that all take the rising edge of one input")

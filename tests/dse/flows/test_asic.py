@@ -1,0 +1,163 @@
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from amaranth import Module
+from amaranth.lib import memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from dse.designs import Design
+from dse.designs.frodo import Frodo
+from dse.errors import BadInput, ToolError, WrongResult
+from dse.flows import NoFit, Subject
+from dse.flows.asic import Asic, library
+from dse.sim import Phase
+from hdl.streams import delayed, delayed_flag
+
+needs_tools = pytest.mark.skipif(
+    not (shutil.which("sta") and Path(library.DEFAULT).is_file()), reason=library.INSTALL
+)
+
+
+class Relay(wiring.Component):
+    """Bytes pass through two registers, or through a RAM as well."""
+
+    def __init__(self, kind):
+        self.kind = kind
+        port = stream.Signature(8, always_ready=True)
+        super().__init__({"i": In(port), "o": Out(port)})
+
+    def elaborate(self, platform):
+        m = Module()
+        word = delayed(m, self.i.payload, 1)
+        if self.kind == "ram":
+            m.submodules.ram = ram = memory.Memory(shape=32, depth=256, init=[])
+            write, read = ram.write_port(), ram.read_port()
+            m.d.comb += [write.addr.eq(word), write.data.eq(word), write.en.eq(1)]
+            word = read.data[:8]
+        m.d.comb += self.o.payload.eq(delayed(m, word, 1))
+        m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid, 2))
+        return m
+
+
+@dataclass(frozen=True, kw_only=True)
+class Relayed(Design):
+    phases: tuple = ()
+    kind: str = "plain"
+
+    def circuit(self):
+        return Relay(self.kind)
+
+    def bench(self):
+        return self.phases or None
+
+    def is_working(self, phase):
+        return phase.name != "load"
+
+
+def relay(pattern, name="work"):
+    words = pattern * (2000 // len(pattern))
+    return Phase(name, {"i": words}, {"o": words})
+
+
+def measure(design, **options):
+    verify_key = None if design.bench() is None else "verified"
+    return Asic(**options).measure(Subject(design, design.netlist(), {"cycles": 1000}, verify_key))
+
+
+def power(*phases):
+    return measure(Relayed(phases=phases))
+
+
+@needs_tools
+def test_area_and_delay_are_those_of_the_librarys_cells():
+    row = power(relay([0]))
+    # 18 flip-flops of area 96, and two or three small gates for the reset. A NAND2X1 has area 24.
+    assert row["ffs"] == 18
+    assert 18 * 4 + 2 <= row["nand2"] <= 18 * 4 + 5
+    assert 0.3 < row["delay_ns"] < 0.6
+    assert row["library"] == "osu018_stdcells"
+    assert row["energy_nj"] == pytest.approx(row["power_mw"] * row["delay_ns"], rel=1e-3)
+
+
+@needs_tools
+def test_power_follows_the_toggles_and_falls_to_idle_without_any():
+    still, half, full = (power(relay(x)) for x in ([0], [0, 0, 255, 255], [0, 255]))
+    idle = full["idle_power_mw"]
+    assert still["power_mw"] == pytest.approx(idle, rel=1e-3)
+    assert full["power_mw"] > 1.4 * idle
+    assert half["power_mw"] - idle == pytest.approx((full["power_mw"] - idle) / 2, rel=0.01)
+    assert full["glitch_share"] == 0
+
+
+@needs_tools
+def test_only_working_phases_count():
+    row = power(relay([255, 0], "load"), relay([0]))
+    assert row["power_mw"] == pytest.approx(row["idle_power_mw"], rel=1e-3)
+
+
+@needs_tools
+def test_an_adder_chain_glitches_and_its_power_falls_when_it_is_fed_nothing():
+    class Unfed(Frodo):
+        def workload(self):
+            return [Phase("idle", min_cycles=500)]
+
+    busy, unfed = measure(Frodo(set="frodo-ii")), measure(Unfed(set="frodo-ii"))
+    assert unfed["power_mw"] < busy["power_mw"] / 2
+    assert unfed["power_mw"] == pytest.approx(busy["idle_power_mw"], rel=0.01)
+    assert 0.1 < busy["glitch_share"] < 0.6
+
+
+@needs_tools
+def test_a_circuit_with_no_bench_gets_no_power():
+    row = measure(Relayed())
+    assert row["nand2"] > 0
+    assert row["power_mw"] is row["energy_nj"] is None
+
+
+@needs_tools
+def test_the_mapped_netlist_must_give_the_expected_words():
+    design = Relayed(phases=(Phase("work", {"i": [1, 1]}, {"o": [1, 2]}),))
+    with pytest.raises(WrongResult, match=r"in standard cells.*word 1 of o is 1, not 2"):
+        measure(design)
+
+
+@needs_tools
+def test_a_ram_does_not_fit():
+    with pytest.raises(NoFit, match="8192 bits of RAM"):
+        measure(Relayed(kind="ram"))
+
+
+@needs_tools
+def test_another_library_is_measured_in_its_own_nand2(tmp_path):
+    text = Path(library.DEFAULT).read_text().replace("osu018_stdcells", "doubled")
+    text = re.sub(r"area : (\d+)", lambda area: f"area : {2 * int(area[1])}", text)
+    path = tmp_path / "my [cells] $x.lib"
+    path.write_text(text.replace("NAND2X1", "gate7"))
+    design = Relayed(phases=(relay([0]),))
+    row = measure(design, liberty=str(path))
+    assert row["library"] == "doubled"
+    assert row["nand2"] == measure(design)["nand2"]
+    assert Asic(liberty=str(path)).recipe() != Asic().recipe()
+
+
+def test_a_file_that_is_missing_or_is_no_library_is_named(tmp_path):
+    with pytest.raises(BadInput, match=r"absent\.lib"):
+        Asic(liberty=str(tmp_path / "absent.lib")).recipe()
+    (tmp_path / "notes.lib").write_text("not cells")
+    with pytest.raises(BadInput, match=r"notes\.lib is not a Liberty file"):
+        library.name_of(tmp_path / "notes.lib")
+
+
+def test_without_its_programs_it_says_what_to_install_and_keys_stay(monkeypatch, tmp_path):
+    recipe = Asic().recipe()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(ToolError, match="apt install opensta"):
+        measure(Relayed())
+    absent = str(tmp_path / "absent.lib")
+    monkeypatch.setattr(library, "DEFAULT", absent)
+    assert Asic(liberty=absent).recipe() == recipe
+    with pytest.raises(ToolError, match=r"cell library is missing.*qflow-tech-osu018"):
+        measure(Relayed(), liberty=absent)
