@@ -50,6 +50,8 @@ class Design:
     small: ClassVar[Mapping[str, object]] = {}
     #: Changes to `small` that reach each of the family's other circuits.
     variants: ClassVar[Sequence[Mapping[str, object]]] = ()
+    #: The parameters that say what is computed, not how. Only points that agree on them compete.
+    problem: ClassVar[Collection[str]] = ("ring", "set", "role", "n", "q", "root")
     #: Whether the circuit holds combinational loops on purpose.
     has_loops: ClassVar[bool] = False
 

@@ -13,7 +13,7 @@ def canonical(pipe: Pipeline, x: Term, q: int) -> Term:
         return x.within(residues)
     if not x.range <= Range(-q, q - 1):
         x = _below_q(pipe, x, q)
-    return pipe.add(x, pipe.lookup(x.sign, [0, q])).within(residues)
+    return pipe.add(x, pipe.lookup(x.sign, [0, q]), span=residues)
 
 
 def _below_q(pipe: Pipeline, x: Term, q: int) -> Term:
@@ -37,6 +37,6 @@ def long_division(pipe: Pipeline, x: Term, q: int, until: int) -> Term:
     while x.range.high >= until:
         shift = (x.range.high // q).bit_length() - 1
         trial = pipe.subtract(x >> shift, Term.constant(q))
-        upper = pipe.select(trial.sign, x >> shift, trial).within(Range.residues(q))
+        upper = pipe.select(trial, (trial.sign, x >> shift)).within(Range.residues(q))
         x = pipe.add(x.low(shift), upper << shift) if shift else upper
     return x

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.hdl._ast import Assign
@@ -118,20 +120,24 @@ class Pipeline:
         )
         return [self.at(term, stage) for term in terms]
 
-    def add(self, a: Term, b: Term) -> Term:
+    def add(self, a: Term, b: Term, *, span: Range | None = None) -> Term:
+        """a + b. A caller who can prove a tighter `span` for it gets a shorter adder."""
         a, b = sorted((a, b), key=lambda term: term.zeros)
-        return self._adder(a, b, subtract=False)
+        return self._adder(a, b, span, subtract=False)
 
-    def subtract(self, a: Term, b: Term, borrow: Term | None = None) -> Term:
+    def subtract(
+        self, a: Term, b: Term, borrow: Term | None = None, *, span: Range | None = None
+    ) -> Term:
         """a - b - borrow, in one adder."""
         if borrow is None:
-            return self._adder(a, b, subtract=True)
-        return self._adder(a << 1, self.add(borrow, b << 1), subtract=True) >> 1
+            return self._adder(a, b, span, subtract=True)
+        doubled = span and (span << 1) + BIT
+        return self._adder(a << 1, self.add(borrow, b << 1), doubled, subtract=True) >> 1
 
-    def _adder(self, a: Term, b: Term, *, subtract: bool) -> Term:
+    def _adder(self, a: Term, b: Term, span: Range | None, *, subtract: bool) -> Term:
         if b.range == Range(0, 0):
             return a
-        span = a.range - b.range if subtract else a.range + b.range
+        span = span or (a.range - b.range if subtract else a.range + b.range)
         # Bits of a below the lowest bit of b pass straight through.
         skip = b.zeros
         is_free = not subtract and a.range >> skip == Range(0, 0)
@@ -149,11 +155,17 @@ class Pipeline:
         term = Term(bits, span, max(a.stage, b.stage), depth, min(a.zeros, b.zeros))
         return self._named(term.within(span), "total")
 
-    def select(self, condition: Term, if_true: Term, if_false: Term) -> Term:
-        terms = condition, if_true, if_false = self.aligned(condition, if_true, if_false)
-        span = if_true.range | if_false.range
-        self.area += span.width
-        value = Mux(condition.value, if_true.within(span).value, if_false.within(span).value)
+    def select(self, default: Term, *cases: tuple[Term, Term]) -> Term:
+        """The term of the (condition, term) case that holds, or `default` if none does."""
+        if not cases:
+            return default
+        terms = default, *rest = self.aligned(default, *(term for case in cases for term in case))
+        conditions, options = rest[0::2], rest[1::2]
+        span = reduce(or_, (option.range for option in options), default.range)
+        self.area += span.width * len(cases)
+        value = default.within(span).value
+        for condition, option in zip(conditions, options, strict=True):
+            value = Mux(condition.value, option.within(span).value, value)
         stage, depth = max(term.stage for term in terms), max(term.depth for term in terms)
         return self._named(Term(value, span, stage, depth + 1), "selected")
 

@@ -45,4 +45,4 @@ class Barrett(Reducer):
         bits = remainders.width
         quotient = pipe.add((estimate >> r).low(bits, signed=True), estimate.bit(r - 1))
         multiple = times(pipe, quotient, q, in_dsps=in_dsps, bits=bits)
-        return pipe.subtract(x.low(bits, signed=True), multiple).within(remainders)
+        return pipe.subtract(x.low(bits, signed=True), multiple, span=remainders)

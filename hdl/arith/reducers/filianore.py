@@ -20,7 +20,7 @@ def short_barrett(pipe: Pipeline, x: Term, q: int) -> Term:
             quotient = times(pipe, x, c) >> s
             if quotient.range == Range(0, 0):
                 return x
-            return pipe.subtract(x, times(pipe, quotient, q)).within(remainders)
+            return pipe.subtract(x, times(pipe, quotient, q), span=remainders)
     raise AssertionError
 
 

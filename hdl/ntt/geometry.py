@@ -1,0 +1,107 @@
+"""How the default core arranges its butterflies, and where it keeps each coefficient."""
+
+from dataclasses import dataclass, replace
+
+from hdl.errors import ParameterError
+from hdl.rings import Ring, is_power_of_two
+
+MAX_BUTTERFLIES = 32
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which bit of a coefficient's index decides each bit of its place in memory.
+
+    A word holds the two operands of each row's butterfly: all the upper ones, then all the lower.
+    """
+
+    #: Chooses between a butterfly's two operands.
+    pair: int
+    #: Choose the row, lowest bit first.
+    row: tuple[int, ...]
+    #: Choose the word.
+    word: tuple[int, ...]
+
+    @property
+    def lane(self) -> tuple[int, ...]:
+        """The index bits that give a coefficient's position in its word."""
+        return (*self.row, self.pair)
+
+    def pairing(self, bit: int) -> "Layout":
+        """The layout after index bit `bit` has changed places with the pair bit."""
+
+        def swapped(bits: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(self.pair if held == bit else held for held in bits)
+
+        return replace(self, pair=bit, row=swapped(self.row), word=swapped(self.word))
+
+    def index(self, word: int, row: int) -> int:
+        """The index of the upper operand of this row's butterfly in this word."""
+        return sum(
+            (place >> position & 1) << bit
+            for place, bits in ((word, self.word), (row, self.row))
+            for position, bit in enumerate(bits)
+        )
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """`butterflies` units as `columns` layers in series, each of `rows` units side by side.
+
+    Two columns do two layers for each trip to memory, so the memory is half as wide.
+    """
+
+    ring: Ring
+    butterflies: int
+    columns: int
+
+    @classmethod
+    def of(cls, ring: Ring, butterflies: int, columns: int | None = None) -> "Geometry":
+        """The checked geometry, with two columns by default wherever they are possible."""
+        most = min(MAX_BUTTERFLIES, ring.n // 4)
+        if butterflies > most:
+            raise ParameterError(
+                f"butterflies={butterflies} is too many: n={ring.n} can use at most {most}"
+            )
+        if not is_power_of_two(butterflies):
+            raise ParameterError(f"butterflies={butterflies} is not a power of two; try 1, 2 or 4")
+        can_pair = butterflies > 1 and ring.complete and ring.layers % 2 == 0
+        if columns is None:
+            columns = 2 if can_pair else 1
+        if columns != 1 and not (columns == 2 and can_pair):
+            raise ParameterError(
+                f"columns={columns} is impossible here: two columns need at least 2 butterflies "
+                "and a complete transform with an even number of layers; use columns=1"
+            )
+        return cls(ring, butterflies, columns)
+
+    @property
+    def rows(self) -> int:
+        return self.butterflies // self.columns
+
+    @property
+    def lanes(self) -> int:
+        """Coefficients in a word."""
+        return 2 * self.rows
+
+    @property
+    def word_bits(self) -> int:
+        """log2 of the words in a polynomial."""
+        return (self.ring.n // self.lanes).bit_length() - 1
+
+    @property
+    def layer_layouts(self) -> list[Layout]:
+        """The layout in which each layer of the forward transform finds its operands."""
+        top, word_bits = self.ring.log_n - 1, self.word_bits
+        layouts = [Layout(top, tuple(range(word_bits, top)), tuple(range(word_bits)))]
+        for layer in range(1, self.ring.layers):
+            layouts.append(layouts[-1].pairing(top - layer))
+        return layouts
+
+    @property
+    def coefficient_layout(self) -> Layout:
+        return self.layer_layouts[0]
+
+    @property
+    def spectrum_layout(self) -> Layout:
+        return self.layer_layouts[-1]
