@@ -76,6 +76,6 @@ def peers(target: str = "ecp5", weights: Weights = DEFAULT_WEIGHTS) -> pd.DataFr
         target=target,
         fmax_mhz=cores.get("fmax_mhz", math.nan),
         ring=[rings.get(key) for key in zip(cores["n"], cores["q"], strict=True)],
-        label=cores["design"] + " ×" + cores["butterflies"].astype(str),
+        label=cores["design"] + ", ×" + cores["butterflies"].astype(str),
     )
     return with_metrics(cores, weights)

@@ -16,7 +16,7 @@ from PIL import Image
 
 from dse.analysis.plots import save
 from dse.analysis.tables import Format, Table
-from dse.report.execute import ASSETS_VARIABLE
+from dse.report import ASSETS_VARIABLE
 
 
 def say(text: str) -> None:

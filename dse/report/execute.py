@@ -16,9 +16,8 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from nbformat import NotebookNode
 
 from dse.errors import BadInput, unknown
+from dse.report import ASSETS_VARIABLE
 
-#: Names the folder in which `dse.report.display` saves tables and plots for a report.
-ASSETS_VARIABLE = "DSE_REPORT_ASSETS"
 CELL_TIME_LIMIT = 600
 
 _RESULTS_LINE = re.compile(r"^RESULTS = None\b", re.MULTILINE)
@@ -39,6 +38,10 @@ class Executed:
     path: Path
     notebook: NotebookNode
     failure: str
+
+    @property
+    def summary(self) -> str:
+        return f"{self.path.name}: {self.failure or 'ok'}"
 
 
 def find(folder: Path, names: Sequence[str] = ()) -> list[Path]:

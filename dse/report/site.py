@@ -52,20 +52,20 @@ class _Page:
     blocks: list[_Block]
 
 
-def check_folder(out: Path) -> None:
-    """Refuse a folder whose front page is not an earlier report's."""
+def prepare_folder(out: Path) -> None:
+    """Make the site's folder, refusing one whose front page is not an earlier report's."""
     index = out / "index.html"
     if out.exists() and not out.is_dir():
         raise BadInput(f"{out} is a file; give --out a folder")
     if index.exists() and _MARK not in index.read_text(encoding="utf-8", errors="replace"):
         raise BadInput(f"{index} exists and is not a report; give --out another folder")
+    out.mkdir(parents=True, exist_ok=True)
 
 
 def write_site(notebooks: Sequence[Executed], assets: Path, out: Path) -> Path:
     """Write the pages, and the tables and plots that were saved under `assets`, into `out`."""
     stems = {executed.path.stem for executed in notebooks}
     pages = [_page(executed, stems) for executed in notebooks]
-    out.mkdir(parents=True, exist_ok=True)
     for executed in notebooks:
         for folder, _ in _ASSETS.values():
             saved = assets / executed.path.stem / folder

@@ -1,12 +1,13 @@
 """Labels for points, placed clear of each other and of every marker."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import IdentityTransform
@@ -57,7 +58,7 @@ class _Labels(Artist):
         for point, label in self._labels:
             anchor = self._ax.transData.transform(point)
             label.set_visible(True)
-            half = label.get_window_extent(renderer).size / 2 + unit
+            half = np.array(label.get_window_extent(renderer).size) / 2 + unit
             place = self._free_place(anchor, half, taken, unit)
             label.set_visible(place is not None)
             if place is None:
@@ -73,7 +74,8 @@ class _Labels(Artist):
     def _obstacles(self, renderer: RendererBase, unit: float) -> np.ndarray:
         """The boxes, as (left, bottom, right, top), of the markers and of other text."""
         ax = self._ax
-        points = [np.asarray(each.get_offsets()) for each in ax.collections if each.get_label()]
+        scatters = (each for each in ax.collections if isinstance(each, PathCollection))
+        points = [np.asarray(each.get_offsets()) for each in scatters]
         points += [
             np.asarray(line.get_xydata()) for line in ax.lines if line.get_marker() != "None"
         ]
@@ -81,7 +83,19 @@ class _Labels(Artist):
         centres = ax.transData.transform(np.vstack(points))
         radius = _MARKER_RADIUS * unit
         texts = [text.get_window_extent(renderer).extents for text in ax.texts]
-        return np.vstack([np.hstack([centres - radius, centres + radius]), *texts])
+        return np.vstack([np.hstack([centres - radius, centres + radius]), *texts, *self._rules()])
+
+    def _rules(self) -> Iterator[np.ndarray]:
+        """The boxes of seed bars and of the steps of a front."""
+        ax = self._ax
+        bars = (each for each in ax.collections if isinstance(each, LineCollection))
+        paths = [np.asarray(segment) for each in bars for segment in each.get_segments()]
+        steps = (line for line in ax.lines if line.get_drawstyle() != "default")
+        paths += [np.asarray(line.get_path().vertices) for line in steps]
+        for path in paths:
+            if len(path) > 1:
+                ends = ax.transData.transform(path)
+                yield np.hstack([np.fmin(ends[:-1], ends[1:]), np.fmax(ends[:-1], ends[1:])])
 
     def _free_place(
         self, anchor: np.ndarray, half: np.ndarray, taken: np.ndarray, unit: float

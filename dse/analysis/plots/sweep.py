@@ -19,8 +19,8 @@ def save_plots(results: pd.DataFrame, folder: Path) -> list[Path]:
     """Write DESIGN-TARGET.png for each design and target that has figures, and give the files."""
     files: list[Path] = []
     measured = results.dropna(subset="area")
-    for key, rows in measured.groupby(["design", "target"]):
-        stem = re.sub(r"[^\w-]", "_", "-".join(map(str, key)))[:100]
+    for name, rows in measured.groupby(measured["design"] + "-" + measured["target"]):
+        stem = re.sub(r"[^\w-]", "_", str(name))[-100:]
         taken = folder / f"{stem}.png" in files
         files.append(folder / (f"{stem}-{len(files)}.png" if taken else f"{stem}.png"))
         folder.mkdir(parents=True, exist_ok=True)
@@ -59,7 +59,7 @@ def plot_results(rows: pd.DataFrame) -> Figure:
     for ax in axes.flat[len(groups) :]:
         ax.set_visible(False)
     first = rows.iloc[0]
-    fixed = [name for name in ("n", "q") if name in rows and rows[name].nunique() == 1]
+    fixed = [name for name in ("n", "q") if name in rows and len(set(rows[name])) == 1]
     heading = [f"{first['design']} on {first['target']}", describe(first, fixed)]
     figure.suptitle(style.plain(", ".join(filter(None, heading))), fontsize=11)
     return figure
@@ -77,12 +77,12 @@ def distinguishing(rows: pd.DataFrame, candidates: list[str]) -> list[str]:
 
 def describe(row: pd.Series, names: list[str]) -> str:
     """The row's values of these parameters, as the command line spells them."""
-    values = {name: value for name, value in row[names].items() if not pd.isna(value)}
+    values = {name: value for name, value in row.loc[names].items() if not pd.isna(value)}
     return " ".join(f"{name}={value}".removesuffix(".0") for name, value in values.items())
 
 
 def _colour(rows: pd.DataFrame, choices: list[str]) -> str | None:
     """The parameter to colour by: a named choice rather than a count, and one with many values."""
-    few = [name for name in choices if rows[name].nunique() <= len(style.COLOURS)]
+    few = [name for name in choices if len(set(rows[name].dropna())) <= len(style.COLOURS)]
     named = [name for name in few if not pd.api.types.is_numeric_dtype(rows[name])]
-    return max(named or few[1:], key=lambda name: rows[name].nunique(), default=None)
+    return max(named or few[1:], key=lambda name: len(set(rows[name].dropna())), default=None)

@@ -102,7 +102,8 @@ def _draw_measured(
     # A series keeps its colour from one panel to the next.
     drawn = (each for axes in figure.axes for each in axes.collections if each.get_gid() == _SERIES)
     known = list(dict.fromkeys(each.get_label() for each in drawn))
-    for (value, is_unverified), part in series.groupby(["series_name", "unverified"]):
+    for _, part in series.groupby(["series_name", "unverified"]):
+        value, is_unverified = part["series_name"].iloc[0], part["unverified"].iloc[0]
         name = value if isinstance(value, str) else f"{colour} = {value}".removesuffix(".0")
         name = plain(f"{name} (unverified)" if is_unverified else name)
         known += [] if name in known else [name]

@@ -1,0 +1,109 @@
+import csv
+import io
+import math
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+from dse.analysis.tables import Link, Table, literal, number
+
+AWKWARD = [
+    "<b>bold</b> & co",
+    "a|b",
+    "*star* _under_ `tick` ~~gone~~",
+    "[13](elsewhere)",
+    r"$5 \input{x} 100% #1",
+    'coeur "é"; 核',
+    "&amp;",
+]
+
+
+class Cells(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.cells, self.tags, self.inside = [], set(), False
+        self.feed(markup)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        if tag == "td":
+            self.cells.append("")
+            self.inside = True
+
+    def handle_endtag(self, tag):
+        self.inside &= tag != "td"
+
+    def handle_data(self, data):
+        if self.inside:
+            self.cells[-1] += data
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (48405.3, "48,405"),
+        (11.4298, "11.43"),
+        (0.00012345, "0.0001234"),
+        (4.0, "4"),
+        (2**64 - 59, "18,446,744,073,709,551,557"),
+        (True, "yes"),
+        (math.nan, "–"),
+        (pd.NA, "–"),
+        (None, "–"),
+    ],
+)
+def test_number(value, text):
+    assert number(value) == text
+
+
+def test_text_stays_text_in_html_and_markdown():
+    table = Table(pd.DataFrame({"name": AWKWARD}), caption="<i>mine</i>")
+    for markup in (
+        table.html(),
+        MarkdownIt("gfm-like", {"linkify": False}).render(table.markdown()),
+    ):
+        parsed = Cells(markup)
+        assert parsed.cells == AWKWARD
+        assert not parsed.tags & {"b", "i", "a", "em", "code", "s"}
+
+
+def test_literal_leaves_plain_names_readable():
+    assert literal("cycles_io of ml-kem") == "cycles_io of ml-kem"
+
+
+def test_latex_escapes_commands_and_spells_symbols():
+    latex = Table(pd.DataFrame({"time_us": [1.5, 2], "name": [AWKWARD[4], "[8] n̄ ≤ 2¹"]})).latex()
+    assert r"\begin{tabular}{rl}" in latex
+    assert r"time ($\mu$s) & name \\" in latex
+    assert r"1.5 & \$5 \textbackslash{}input\{x\} 100\% \#1 \\" in latex
+    assert r"2 & {[}8{]} \={n} $\le$ 2$^{1}$ \\" in latex
+
+
+def test_csv_keeps_values_exact_and_disarms_formulas():
+    frame = pd.DataFrame(
+        {
+            "q": pd.array([2**64 - 59, None, 3], dtype="UInt64"),
+            "=x": [-1 / 3, math.nan, 2.0],
+            "name": ["=1+1", "-5%", "a,b"],
+        }
+    )
+    assert list(csv.reader(io.StringIO(Table(frame).csv()))) == [
+        ["q", "'=x", "name"],
+        ["18446744073709551557", repr(-1 / 3), "'=1+1"],
+        ["", "", "-5%"],
+        ["3", "2", "a,b"],
+    ]
+
+
+def test_named_index_formats_and_links():
+    frame = pd.DataFrame(
+        {"q": [12289.0], "share": [0.316], "see": [Link("Table 2", "03-kuo.ipynb")]},
+        index=pd.Index(["newhope"], name="ring"),
+    )
+    assert Table(frame, formats={"share": ".1%"}).markdown().splitlines() == [
+        "| ring | q | share | see |",
+        "| --- | --: | --: | --- |",
+        "| newhope | 12289 | 31.6% | [Table 2](03-kuo.ipynb) |",
+    ]
