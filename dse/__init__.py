@@ -1,1 +1,50 @@
-"""Design-space exploration for lattice-cryptography hardware."""
+"""Design-space exploration for lattice-cryptography hardware. See docs/python.md.
+
+Names are imported when first used, so that the command line starts quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dse.analysis.metrics import Weights, pareto, with_metrics
+    from dse.display import summary
+    from dse.errors import BadInput
+    from dse.sweep.api import design, measure, run_sweep
+    from dse.sweep.plan import Sweep, grid, load_sweep
+    from dse.sweep.results import load_results
+
+__all__ = [
+    "BadInput",
+    "Sweep",
+    "Weights",
+    "design",
+    "grid",
+    "load_results",
+    "load_sweep",
+    "measure",
+    "pareto",
+    "run_sweep",
+    "summary",
+    "with_metrics",
+]
+
+_HOMES = {
+    "dse.analysis.metrics": ("Weights", "pareto", "with_metrics"),
+    "dse.display": ("summary",),
+    "dse.errors": ("BadInput",),
+    "dse.sweep.api": ("design", "measure", "run_sweep"),
+    "dse.sweep.plan": ("Sweep", "grid", "load_sweep"),
+    "dse.sweep.results": ("load_results",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(module), name)
+    raise AttributeError(f"module 'dse' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

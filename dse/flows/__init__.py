@@ -1,9 +1,11 @@
 """RTLIL → figures. A target is a module here, named for it, with a `Flow` subclass in `FLOW`."""
 
+import dataclasses
 import functools
 import importlib
 import pkgutil
 from collections.abc import Mapping
+from pathlib import Path
 
 from dse import values
 from dse.flows.base import Flow, NoFit, Subject
@@ -23,6 +25,15 @@ def flow_class(target: str) -> type[Flow]:
     return importlib.import_module(f"{__name__}.{values.choose('target', target, targets())}").FLOW
 
 
-def create(target: str, options: Mapping[str, object] | None = None) -> Flow:
+def create(
+    target: str, options: Mapping[str, object] | None = None, folder: Path | None = None
+) -> Flow:
+    """A target with its options. One that names a file in `folder` is given its full path."""
     cls = flow_class(target)
-    return cls(**values.read_fields(cls, options or {}, f"{cls.name} option"))
+    chosen = values.read_fields(cls, options or {}, f"{cls.name} option")
+    for field in dataclasses.fields(cls):
+        value = chosen.get(field.name)
+        is_free_text = isinstance(value, str) and not values.choices_of(field)
+        if is_free_text and (path := (folder or Path()) / str(value)).is_file():
+            chosen[field.name] = str(path.absolute())
+    return cls(**chosen)

@@ -8,6 +8,7 @@ from typing import Any
 
 from dse import tools, user
 from dse.errors import ToolError, ToolTimeout
+from dse.sim import can_compile
 from dse.sweep.outcome import Job, Outcome
 from dse.sweep.rows import make_row
 from dse.sweep.worker import Worker
@@ -22,6 +23,8 @@ def run_jobs(
     jobs: Sequence[Job], limit: float, workers: int | None = None
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Each job's index and outcome, as it finishes. Closing the generator kills every tool."""
+    if not all(job.keys_only for job in jobs):
+        can_compile()  # if not, this says so once, and the workers need not
     pool = [Worker() for _ in range(min(workers or cores(), len(jobs)))]
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for worker in pool:

@@ -1,7 +1,11 @@
 """One point: elaborate, verify, implement. Whatever goes wrong becomes a row that says why."""
 
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from dse import cache
 from dse.designs import Design
@@ -45,22 +49,22 @@ def _measure(job: Job, outcome: Outcome) -> None:
     has_own_cells = type(design).circuit_for is not Design.circuit_for
     simulated = design.netlist() if bench is not None and has_own_cells else netlist
     verify_key = None if bench is None else cache.digest(simulated.key, bench_key(bench))
+    stated = _plain(design.figures([])) if bench is None else None
     workload = design.workload() if flow.uses_bench else None
     activity = workload and [(bench_key([p]), design.is_working(p)) for p in workload]
-    flow_key = cache.digest(netlist.key, design.has_loops, flow.recipe(), activity)
+    flow_key = cache.digest(netlist.key, design.has_loops, flow.recipe(), activity or stated)
     # The letter keeps a spreadsheet from taking a key for a number.
     outcome.keys = {"verify_key": verify_key and f"v{verify_key}", "flow_key": f"f{flow_key}"}
-    if job.keys_only or (verify_key and keeps(previous, outcome.keys)):
+    if job.keys_only or keeps(previous, outcome.keys):
         return
 
     if verify_key is None:
-        status, message, figures = "unverified", "it has no bench", design.figures([])
+        status, message, figures = "unverified", "it has no bench", stated or {}
     else:
         status, message = "ok", ""
         if simulated.key != netlist.key:
             status, message = "unverified", "its vendor cells cannot be simulated"
-        figures = design.figures(verified_trace(design, simulated, verify_key))
-    figures = {name: getattr(value, "item", lambda v=value: v)() for name, value in figures.items()}
+        figures = _plain(design.figures(verified_trace(design, simulated, verify_key)))
 
     if previous and previous["status"] in MEASURED and previous.get("flow_key") == f"f{flow_key}":
         implemented = {column: previous.get(column) for column in flow.columns}
@@ -70,6 +74,11 @@ def _measure(job: Job, outcome: Outcome) -> None:
     widths = " ".join(f"{port.name}={port.width}" for port in netlist.ports) or None
     found = {**figures, **implemented, **outcome.keys, "port_widths": widths}
     outcome.row = make_row(job.point, status, message, found)
+
+
+def _plain(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """Figures with Python's numbers in place of numpy's, which JSON cannot hold."""
+    return {name: v.item() if isinstance(v, np.generic) else v for name, v in figures.items()}
 
 
 def _describe_bug(error: Exception) -> str:

@@ -32,6 +32,8 @@ class Outcome:
     logs: list[Path] = field(default_factory=list)
     #: Whether the row has figures from an earlier table. Those never enter the cache.
     borrowed: bool = False
+    #: Whether a worker has just made the row.
+    is_new: bool = False
     #: The hash of the source that made the circuit, or None if it was edited meanwhile.
     source: str | None = None
 

@@ -43,6 +43,7 @@ def outcomes(
     with closing(executor([job for _, job in pending], timeout or DEFAULT_TIMEOUT)) as finished:
         for position, outcome in finished:
             index, job = pending[position]
+            outcome.is_new = outcome.row is not None
             memo.remember(job.point, outcome)
             yield index, _complete(job, outcome)
 
@@ -50,8 +51,7 @@ def outcomes(
 def _complete(job: Job, outcome: Outcome) -> Outcome:
     """Give an outcome that has only keys the earlier row, if they match."""
     old = job.previous
-    # With no bench the cycles are only stated, and no key would show that they have changed.
-    if old and not outcome.row and keeps(old, outcome.keys) and outcome.keys["verify_key"]:
+    if old and not outcome.row and keeps(old, outcome.keys):
         skipped = {"design", *job.point.parameters, *OUTCOME}
         kept = old if old["status"] in MEASURED else {c: old.get(c) for c in PROVENANCE}
         found = {c: value for c, value in kept.items() if c not in skipped and value is not None}

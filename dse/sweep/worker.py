@@ -91,6 +91,11 @@ class Worker:
                 process.wait()
 
 
+def call_parcel(parcel: Any) -> Any:
+    """Call the function that `dse.user.pack` has packed."""
+    return parcel.open()()
+
+
 def _path() -> str:
     return os.pathsep.join(map(os.path.abspath, sys.path))
 

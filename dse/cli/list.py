@@ -1,0 +1,63 @@
+"""`dse list`: what there is to measure."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from typing import TYPE_CHECKING
+
+import click
+
+from dse.user.option import import_option
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+
+@click.command("list")
+@click.argument("design", required=False)
+@import_option
+def command(design: str | None) -> None:
+    """Show the designs, targets and sweeps, or one design's parameters."""
+    from dse import designs, flows
+    from dse.display import headline
+    from dse.files import read_toml
+    from dse.sweep.plan import shipped_sweeps
+
+    page = click.HelpFormatter(max_width=100)
+
+    def section(title: str, entries: Iterable[tuple[str, str]]) -> None:
+        if entries := [*entries]:
+            with page.section(title):
+                page.write_dl(entries)
+
+    if design is None:
+        section("Designs", ((name, headline(designs.family(name))) for name in designs.names()))
+        classes = [flows.flow_class(target) for target in flows.targets()]
+        section("Targets", ((cls.name, _module_headline(cls)) for cls in classes))
+        for cls in classes:
+            section(f"Options of {cls.name}", _fields(cls))
+        sweeps = {name: read_toml(path)[0] for name, path in shipped_sweeps().items()}
+        section("Sweeps", ((name, top.get("description", "")) for name, top in sweeps.items()))
+    else:
+        family = designs.family(design)
+        page.write_text(f"{family.name}: {headline(family)}")
+        section("Parameters, with their defaults", _fields(family))
+        section("Operations, for `dse sim`", family.operations.items())
+    click.echo(page.getvalue(), nl=False)
+
+
+def _module_headline(cls: type) -> str:
+    return (inspect.getdoc(inspect.getmodule(cls)) or "").split("\n")[0]
+
+
+def _fields(cls: type) -> Iterator[tuple[str, str]]:
+    from dse.sweep.point import words
+    from dse.values import choices_of
+
+    for field in dataclasses.fields(cls):
+        default = "auto" if field.default is None else field.default
+        choices = [*(choices_of(field) or ()), *field.metadata.get("aliases", ())]
+        listed = f" ({', '.join(map(str, choices))})" if choices else ""
+        name = field.name if default is dataclasses.MISSING else words({field.name: default})
+        yield name, field.metadata.get("help", "") + listed

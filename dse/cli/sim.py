@@ -1,0 +1,44 @@
+"""`dse sim`: run the user's own operands through a circuit."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+import click
+
+from dse.errors import BadInput
+from dse.user.option import import_option
+
+
+@click.command("sim")
+@click.argument("design")
+@click.argument("parameters", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option(
+    "--input",
+    "source",
+    required=True,
+    type=click.Path(path_type=Path, allow_dash=True),
+    metavar="FILE",
+    help="A JSON list of requests, or - for standard input. `dse list DESIGN` gives their fields.",
+)
+@click.option(
+    "--vcd",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+    help="Keep the waveform. Those of later requests go beside it, numbered.",
+)
+@import_option
+def command(design: str, parameters: tuple[str, ...], source: Path, vcd: Path | None) -> None:
+    """Run your own operands through a circuit, and print its answers as JSON."""
+    from dse import designs, requests, user
+    from dse.sweep.worker import Worker, call_parcel
+    from dse.values import assignments
+
+    chosen = designs.create(design, assignments(parameters))
+    asked = requests.read_requests(source, chosen)
+    if vcd and not vcd.parent.is_dir():
+        raise BadInput(f"there is no folder {vcd.parent} for the waveform; make it first")
+    # In a worker, so that no compiler outlives this command however it is stopped.
+    with Worker() as worker:
+        answers = worker.call(call_parcel, user.pack(partial(requests.answers, chosen, asked, vcd)))
+    click.echo(json.dumps(answers, default=lambda array: array.tolist()))

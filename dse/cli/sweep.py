@@ -1,0 +1,122 @@
+"""`dse sweep`: measure every point of a sweep, or check its results."""
+
+from __future__ import annotations
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from dse.cli._options import timeout_option
+from dse.errors import BadInput
+
+if TYPE_CHECKING:
+    from dse.sweep.plan import Sweep
+    from dse.sweep.rows import Row
+    from dse.sweep.runner import Executor
+
+
+@click.command("sweep")
+@click.argument("source", metavar="[SWEEP]", required=False)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="Folder for results.csv and the plots.  [default: build/NAME]",
+)
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Workers.  [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@timeout_option
+@click.option("--dry-run", is_flag=True, help="List the points, and measure nothing.")
+@click.option("--check", is_flag=True, help="List missing, outdated and failed rows.")
+@click.option("--ship", is_flag=True, help="Update a shipped sweep's file in data/results.")
+def command(
+    source: str | None,
+    out: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    timeout: float | None,
+    dry_run: bool,
+    check: bool,
+    ship: bool,
+) -> int:
+    """Measure every point of a TOML file or a shipped sweep.
+
+    Finished points are kept, so the same command resumes. With no SWEEP, --check checks every
+    shipped result.
+    """
+    from dse.sweep import api, plan, results, session
+
+    executor = api.executor(jobs, scheduler)
+    shipped = plan.shipped_sweeps()
+    if source is None:
+        if not check or out:
+            raise BadInput(f"name a TOML file, or a shipped sweep: {', '.join(shipped)}")
+        tables = sorted(results.shipped_results("*").parent.glob("*.csv"))
+        return max([_check(plan.load_sweep(t.stem), t, executor, timeout) for t in tables] or [0])
+
+    sweep = plan.load_sweep(source)
+    is_shipped = plan.find_sweep(source).resolve() in shipped.values()
+    if ship and not is_shipped:
+        raise BadInput(f"--ship takes a shipped sweep: {', '.join(shipped)}")
+    folder = out or Path("build", sweep.name)
+    table, shipped_table = folder / results.FILE_NAME, results.shipped_results(sweep.name)
+    if ship or (check and is_shipped and not out and shipped_table.exists()):
+        table = shipped_table
+    if check:
+        return _check(sweep, table, executor, timeout)
+    if dry_run:
+        for point in sweep.points:
+            click.echo(f"{point} (invalid: {point.refusal})" if point.refusal else point)
+        click.echo(f"{len(sweep)} points; nothing was measured.", err=True)
+        return 0
+    rows = session.run(sweep, table, executor=executor, timeout=timeout)
+    return _show(rows, table, folder)
+
+
+def _check(sweep: Sweep, table: Path, executor: Executor, timeout: float | None) -> int:
+    from dse.sweep import session
+
+    count = 0
+    for problem in session.problems(sweep, table, executor=executor, timeout=timeout):
+        click.echo(f"{sweep.name}: {problem}")
+        count += 1
+    verdict = f"{count} to measure again" if count else "all up to date"
+    click.echo(f"{sweep.name}: {len(sweep)} points, {verdict}", err=True)
+    return int(count > 0)
+
+
+def _show(rows: list[Row], table: Path, folder: Path) -> int:
+    from dse import display
+    from dse.sweep import results
+    from dse.sweep.rows import FAILED
+
+    click.echo(display.results_text(results.to_frame(rows)))
+    counts = Counter(row["status"] for row in rows)
+    click.echo(f"\n{', '.join(f'{n} {status}' for status, n in counts.items())}", err=True)
+    click.echo(f"Results: {table}", err=True)
+    for plot in _plots(rows, folder):
+        click.echo(f"Plot: {plot}", err=True)
+    return int(any(status in FAILED for status in counts))
+
+
+def _plots(rows: list[Row], folder: Path) -> list[Path]:
+    """Drawing takes longer than all the rest of a cached sweep, so unchanged plots are kept."""
+    from dse import cache
+    from dse.sweep import memo, results
+
+    def stamps(plots: list[Path]) -> dict[str, int]:
+        return {plot.name: plot.stat().st_mtime_ns for plot in plots if plot.exists()}
+
+    note = cache.folder_of("plots", cache.digest(str(folder.resolve()), rows, memo.source_hash()))
+    drawn = cache.load(note) or {}
+    plots = [folder / name for name in drawn]
+    if not drawn or stamps(plots) != drawn:
+        from dse.analysis.plots import save_plots
+
+        plots = save_plots(results.to_frame(rows), folder)
+        with suppress(OSError):
+            cache.store(note, stamps(plots))
+    return plots

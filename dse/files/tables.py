@@ -1,0 +1,221 @@
+"""CSV tables that stay the same on a trip through a spreadsheet."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dse.errors import BadInput
+from dse.files import numbers
+from dse.files.documents import read_text
+from dse.values import brief
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_BYTES = 128 << 20
+MAX_COLUMNS = 1000
+MAX_CELLS = 20_000_000
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 100
+_MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+_TRUTH = {"true": True, "false": False}
+#: What a spreadsheet would run as a formula. A leading apostrophe keeps it text.
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table's text, column by column, and the line that each row is on."""
+
+    path: Path
+    delimiter: str
+    lines: list[int]
+    columns: dict[str, list[str]]
+
+    def fault(self, row: int, cause: str) -> BadInput:
+        return BadInput(f"{self.path}, line {self.lines[row]}: {cause}")
+
+
+def read_table(
+    path: Path | str,
+    required: Collection[str] = (),
+    text: Collection[str] = (),
+    *,
+    numeric: Collection[str] = (),
+) -> pd.DataFrame:
+    """A CSV file as a DataFrame, with column names in lower case and whole numbers exact.
+
+    The header is the first row that has the `required` columns. Columns in `text` stay text, those
+    in `numeric` must hold numbers, and any other holds numbers if all its cells do.
+    """
+    return to_frame(typed(read_cells(Path(path), required), text, numeric), text)
+
+
+def read_cells(path: Path, required: Collection[str]) -> Cells:
+    content = read_text(path, MAX_BYTES)
+    delimiter, header_line = _find_header(content, required, path)
+    reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+    names: list[str] = []
+    lines, rows, line = [], [], 1
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if line == header_line:
+                names = _header(cells, f"{path}, line {line}")
+            elif line > header_line and any(cells) and not _repeats(cells, names):
+                if any(cells[len(names) :]):
+                    raise csv.Error(
+                        f"{len(cells)} cells under {len(names)} column names; "
+                        f"put quotes round any cell that holds a {delimiter!r}"
+                    )
+                if len(rows) * len(names) > MAX_CELLS:
+                    raise csv.Error(f"over the limit of {MAX_CELLS:,} cells; split the table")
+                lines.append(line)
+                rows.append(cells + [""] * (len(names) - len(cells)))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BadInput(f"{path}, line {line}: {error}") from None
+    columns = {name: [row[at] for row in rows] for at, name in enumerate(names) if name}
+    return Cells(path, delimiter, lines, columns)
+
+
+def _name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().lstrip("\ufeff").casefold())
+
+
+def _repeats(cells: Sequence[str], names: Sequence[str]) -> bool:
+    return all(_name(cell) == name for cell, name in zip(cells, names, strict=False))
+
+
+def _header(cells: Sequence[str], where: str) -> list[str]:
+    if len(cells) > MAX_COLUMNS:
+        raise BadInput(f"{where}: over the limit of {MAX_COLUMNS} columns")
+    names = [*map(_name, cells)]
+    if twice := next((name for name in names if name and names.count(name) > 1), None):
+        raise BadInput(f"{where}: two columns are called {brief(twice)}; rename one")
+    return names
+
+
+def _find_header(content: str, required: Collection[str], path: Path) -> tuple[str, int]:
+    """The delimiter and line of the first widest row that has every required name."""
+    wanted = {*map(_name, required)}
+    candidates = []
+    for line, text in enumerate(islice(io.StringIO(content), _HEADER_WITHIN), 1):
+        for delimiter in _DELIMITERS:
+            try:
+                cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
+            except csv.Error:
+                continue
+            names = [_name(cell) for cell in cells[: MAX_COLUMNS + 1] if cell.strip()]
+            if names and wanted <= {*names} and not all(map(numbers.readings, names)):
+                candidates.append((-len(names), line, delimiter))
+    if not candidates:
+        needs = f" that names {', '.join(required)}" if required else ""
+        raise BadInput(f"{path} has no header row{needs} in its first {_HEADER_WITHIN} lines")
+    _, line, delimiter = min(candidates, key=lambda candidate: candidate[:2])
+    return delimiter, line
+
+
+def typed(
+    cells: Cells,
+    text: Collection[str] = (),
+    numeric: Collection[str] = (),
+    whole: Collection[str] = (),
+    mixed: Collection[str] = (),
+) -> dict[str, list[Any]]:
+    """Each column's values. `whole` ones must be integers; `mixed` ones are read by the cell."""
+    readings: dict[str, dict[str, dict[str, numbers.Number]]] = {}
+    for name, column in cells.columns.items():
+        if name not in text:
+            found = {c: numbers.readings(c) for c in {*column} if c.casefold() not in _MISSING}
+            if name in numeric or name in whole or name in mixed or all(found.values()):
+                readings[name] = found
+    file_mark = numbers.decimal_mark(r for found in readings.values() for r in found.values())
+    if cells.delimiter == ",":
+        file_mark = file_mark or "."
+
+    columns = {}
+    for name, column in cells.columns.items():
+        found = readings.get(name, {})
+        mark = numbers.decimal_mark(found.values()) or file_mark
+        is_flag = {cell.casefold() for cell in column} <= {*_TRUTH, *_MISSING}
+        known: dict[str, Any] = {}
+        for row, cell in enumerate(column):
+            if cell in known:
+                continue
+            folded = cell.casefold()
+            if not cell or (folded in _MISSING and name not in text and (found or is_flag)):
+                known[cell] = None
+            elif found.get(cell) or name in numeric or name in whole:
+                try:
+                    known[cell] = _number(found.get(cell, {}), mark, name in whole)
+                except BadInput as error:
+                    raise cells.fault(row, f"{name} is {brief(cell)}, which {error}") from None
+            elif folded in _TRUTH and name not in text and (is_flag or name in mixed):
+                known[cell] = _TRUTH[folded]
+            else:
+                known[cell] = cell[1:] if cell[0] == "'" and _FORMULA.match(cell) else cell
+        columns[name] = [known[cell] for cell in column]
+    return columns
+
+
+def _number(readings: Mapping[str, numbers.Number], mark: str | None, whole: bool) -> Any:
+    if whole:
+        readings = {key: number for key, number in readings.items() if number == int(number)}
+    if not readings:
+        raise BadInput(f"is not a {'whole ' if whole else ''}number")
+    if mark not in readings and len({*readings.values()}) > 1:
+        raise BadInput(f"could mean {readings['.']} or {readings[',']}; drop the thousands marks")
+    number = readings[mark] if mark in readings else next(iter(readings.values()))
+    if whole and isinstance(number, float) and abs(number) >= numbers.ROUNDED_FROM:
+        raise BadInput("a spreadsheet has rounded; write it in hexadecimal, or format it as text")
+    return int(number) if whole else number
+
+
+def to_frame(columns: Mapping[str, Sequence[Any]], text: Collection[str] = ()) -> pd.DataFrame:
+    """A DataFrame in which a missing value never turns a column of integers into floats."""
+    import pandas as pd
+
+    def series(name: str, column: Sequence[Any]) -> pd.Series:
+        present = [value for value in column if value is not None]
+        kinds = {*map(type, present)}
+        dtype: Any = object
+        if kinds == {str} or (name in text and not kinds):
+            dtype = None if kinds else pd.Series([""]).dtype
+        elif kinds == {bool}:
+            dtype = "boolean"
+        elif kinds == {int}:
+            if -(2**63) <= min(present) and max(present) < 2**63:
+                dtype = "Int64"
+            elif min(present) >= 0 and max(present) < 2**64:
+                dtype = "UInt64"
+        elif kinds <= {int, float} and all(type(v) is float or abs(v) < 2**53 for v in present):
+            dtype = float
+        if dtype in ("Int64", "UInt64"):
+            return pd.Series(column, dtype=object).astype(dtype)
+        return pd.Series(column, dtype=dtype)
+
+    return pd.DataFrame({name: series(name, column) for name, column in columns.items()})
+
+
+def csv_text(names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    """CSV in which no text can run as a formula. A missing value is an empty cell."""
+
+    def cell(value: object) -> object:
+        if isinstance(value, bool):
+            return str(value).lower()
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(map(cell, names))
+    writer.writerows([cell(row.get(name)) for name in names] for row in rows)
+    return out.getvalue()

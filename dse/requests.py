@@ -1,0 +1,81 @@
+"""A user's own operands: read from JSON, and answered by the simulated circuit."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dse import values
+from dse.designs.base import Answer, Design, Request
+from dse.errors import BadInput
+from dse.files import read_json
+from dse.sim import Phase, Trace, can_compile, compiled
+
+
+class _AnyCase(Mapping[str, Any]):
+    """A request in which a field that is not there may be there in another letter case."""
+
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self._fields = dict(fields)
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self._fields:
+            return self._fields[name]
+        matches = [key for key in self._fields if values.plain(key) == values.plain(name)]
+        if len(matches) != 1:
+            raise KeyError(name)
+        return self._fields[matches[0]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+
+def read_requests(path: Path, design: Design) -> list[Request]:
+    if not design.operations:
+        raise BadInput(f"{design.name} has no operations to simulate; measure it with `dse run`")
+    document = read_json(path)
+    requests: list[Request] = []
+    for number, given in enumerate(document if isinstance(document, list) else [document], 1):
+        try:
+            if not isinstance(given, dict) or "op" not in _AnyCase(given):
+                raise BadInput(f'it must be an object whose "op" is {"/".join(design.operations)}')
+            op = values.choose("op", str(_AnyCase(given)["op"]), design.operations)
+        except BadInput as error:
+            raise BadInput(f"{path}, request {number}: {error}") from None
+        fields = {name: _numbers(v) if isinstance(v, list) else v for name, v in given.items()}
+        requests.append(_AnyCase(fields | {"op": op}))
+    return requests
+
+
+def _numbers(value: Any) -> Any:
+    """Entries such as `7.0` and `"0x3001"` as integers. The family refuses what is left."""
+    if isinstance(value, list):
+        return [entry if type(entry) is int else _numbers(entry) for entry in value]
+    with suppress(BadInput):
+        return values.integer(value, "entry")
+    return value
+
+
+def answers(design: Design, requests: Sequence[Request], vcd: Path | None = None) -> list[Answer]:
+    """Each request runs from power-up. After the first, waveforms go to NAME-2.vcd and so on."""
+    netlist = functools.cache(design.netlist)
+    runs = 0
+
+    def simulate(phases: Iterable[Phase]) -> Trace:
+        nonlocal runs
+        runs += 1
+        if vcd:
+            return design.simulate(phases, vcd.with_stem(f"{vcd.stem}-{runs}") if runs > 1 else vcd)
+        return compiled.run(netlist(), phases) if can_compile() else design.simulate(phases)
+
+    found = []
+    for number, request in enumerate(requests, 1):
+        try:
+            found.append(design.answer(request, simulate))
+        except BadInput as error:
+            raise BadInput(f"request {number}: {error}") from None
+    return found

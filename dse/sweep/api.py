@@ -1,0 +1,69 @@
+"""The calls that a notebook or a script makes. `dse` exports them."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dse import designs, flows
+from dse.designs import Design
+from dse.errors import BadInput
+from dse.sweep import local, results, session
+from dse.sweep.plan import Sweep, load_sweep
+from dse.sweep.point import Point
+from dse.sweep.runner import Executor
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def design(family: str | type[Design], /, **parameters: object) -> Design:
+    """One design point, such as `design("ntt", ring="ml-kem", butterflies=2)`."""
+    return designs.create(family, parameters)
+
+
+def measure(
+    design: Design,
+    target: str = flows.DEFAULT_TARGET,
+    *,
+    timeout: float | None = None,
+    **options: object,
+) -> pd.Series:
+    """Verify and measure one point, and give its row. `options` are the target's."""
+    import pandas as pd
+
+    point = Point.of(design, flows.create(target, options))
+    [row] = session.run(Sweep((point,)), timeout=timeout, progress=False)
+    return pd.Series(row, dtype=object, name=design.name)
+
+
+def run_sweep(
+    sweep: Sweep | Path | str,
+    out: Path | str | None = None,
+    *,
+    jobs: int | None = None,
+    client: Any = None,
+    timeout: float | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Measure a sweep, a sweep file or a shipped sweep, and give a row a point and target.
+
+    With `out`, the rows also go to `out/results.csv`. Points run on `jobs` local workers (default:
+    one a core), or on the cluster of `client`: a `distributed.Client` or a scheduler's address.
+    """
+    sweep = sweep if isinstance(sweep, Sweep) else load_sweep(sweep)
+    table = None if out is None else Path(out).expanduser() / results.FILE_NAME
+    chosen = executor(jobs, client)
+    rows = session.run(sweep, table, executor=chosen, timeout=timeout, progress=progress)
+    return results.to_frame(rows)
+
+
+def executor(jobs: int | None, scheduler: Any) -> Executor:
+    if scheduler is not None:
+        from dse.sweep import cluster
+
+        return partial(cluster.run_jobs, scheduler=scheduler)
+    if jobs is not None and jobs < 1:
+        raise BadInput(f"jobs={jobs} must be at least 1")
+    return partial(local.run_jobs, workers=jobs)

@@ -1,0 +1,127 @@
+"""Runs jobs on a Dask cluster. A job carries all that it needs, so no files are shared."""
+
+import platform
+import threading
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from dse import tools, user
+from dse.errors import BadInput, ToolError
+from dse.sweep import local, memo
+from dse.sweep.outcome import Job, Outcome
+from dse.sweep.runner import Finished
+from dse.sweep.worker import Worker
+
+_CONNECT_SECONDS = 15
+
+
+class Refused(ToolError):
+    """A worker would not give the rows that this machine gives."""
+
+
+def versions() -> dict[str, str]:
+    """What must be the same on the client and on every worker."""
+    pinned = {tool: tools.version(tool) for tool in ("amaranth", "yosys", "nextpnr-ecp5")}
+    python = ".".join(platform.python_version_tuple()[:2])
+    return {"Python": python, **pinned, "lwe-dse source": memo.source_hash()}
+
+
+def run_jobs(jobs: Sequence[Job], limit: float, scheduler: Any) -> Finished:
+    """Like `local.run_jobs`. `scheduler` is an address or a `distributed.Client`."""
+    with _connected(scheduler) as client:
+        from distributed import as_completed
+
+        expected = versions()
+        _check_workers(client, expected)
+        futures = {}
+        try:
+            for index, job in enumerate(jobs):
+                key = f"{job.point.flow.name}-{uuid.uuid4().hex}"
+                arguments = (key, user.pack(job), job.programs, limit, expected)
+                futures[client.submit(_task, *arguments, key=key, priority=-index)] = index
+            for future in as_completed(futures, loop=client.loop):
+                index = futures.pop(future)
+                try:
+                    outcome = future.result()
+                except Refused:
+                    raise
+                except Exception as error:
+                    if future.cancelled():
+                        raise ToolError("lost the scheduler; the same command resumes") from None
+                    outcome = local.failure(jobs[index], error)
+                future.release()
+                yield index, outcome
+        finally:
+            for future in futures:
+                future.release()
+
+
+@contextmanager
+def _connected(scheduler: Any) -> Iterator[Any]:
+    if not isinstance(scheduler, str):
+        yield scheduler
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise BadInput("a cluster needs Dask; run: pip install 'lwe-dse[cluster]'") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except ValueError as error:
+        raise BadInput(f"{scheduler!r} is not an address like tcp://host:8786: {error}") from None
+    except OSError:
+        raise ToolError(f"no Dask scheduler answered at {scheduler}") from None
+    with client:
+        yield client
+
+
+def _check_workers(client: Any, expected: Mapping[str, str]) -> None:
+    names = client.run(lambda dask_worker: dask_worker.name)
+    found = client.run(versions, on_error="return")
+    faults = [
+        fault
+        for address, theirs in found.items()
+        if (fault := _fault(names.get(address, address), address, theirs, expected))
+    ]
+    if faults:
+        raise Refused(f"refused {'; '.join(faults)}. Install the same versions on every machine")
+
+
+def _fault(name: object, address: str, theirs: object, expected: Mapping[str, str]) -> str | None:
+    worker = f"worker {address}" if name == address else f"worker {name} at {address}"
+    if not isinstance(theirs, Mapping):
+        return f"{worker}, which cannot run lwe-dse ({theirs})"
+    differences = [
+        f"{tool} {theirs.get(tool)}, not {version}"
+        for tool, version in expected.items()
+        if theirs.get(tool) != version
+    ]
+    return f"{worker}, which has {' and '.join(differences)}" if differences else None
+
+
+def _task(
+    key: str, parcel: Any, programs: Sequence[str], limit: float, expected: Mapping[str, str]
+) -> Outcome:
+    from distributed import get_worker
+
+    host = get_worker()
+    # A worker may have joined since the sweep began.
+    if fault := _fault(host.name, host.address, versions(), expected):
+        raise Refused(f"refused {fault}. Install the same versions on every machine")
+    finished = threading.Event()
+
+    def stop_if_unwanted() -> None:
+        """Dask cannot interrupt a task, but it does mark one whose client has gone."""
+        while not finished.wait(0.5):
+            if getattr(host.state.tasks.get(key), "state", "cancelled") == "cancelled":
+                worker.close()
+
+    with Worker() as worker:
+        threading.Thread(target=stop_if_unwanted, daemon=True).start()
+        try:
+            outcome = local.run_parcel(worker, parcel, programs, limit)
+        finally:
+            finished.set()
+    return outcome
