@@ -3,7 +3,8 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from hdl.ntt.baseline.engine import Engine, Task, one_hot
+from hdl.ntt.baseline.engine import Engine, one_hot
+from hdl.ntt.baseline.program import Task
 from hdl.ntt.interface import NttCore, Op
 from hdl.streams import SkidBuffer, delayed
 
@@ -114,10 +115,9 @@ class BaselineCore(NttCore):
         buffer = m.submodules.buffer = SkidBuffer(self.ring.bits)
         wiring.connect(m, buffer.o, wiring.flipped(self.results))
         advance = buffer.i.ready
-        value, latency = engine.canonical(m, engine.entry, advance)
 
         reading = Signal()
-        in_flight = Signal(engine.ENTRY_LATENCY + latency + 1)
+        in_flight = Signal(engine.residue_latency + 1)
         with m.If(advance):
             m.d.sync += in_flight.eq(Cat(reading, in_flight))
             with m.If(index.all()):
@@ -128,7 +128,7 @@ class BaselineCore(NttCore):
             engine.read.slot.eq(1),
             engine.read.position.eq(Mux(op == Op.POINTWISE, index, engine.output_position(index))),
             engine.read.hold.eq(~advance),
-            buffer.i.payload.eq(value),
+            buffer.i.payload.eq(engine.residue),
             buffer.i.valid.eq(in_flight[-2]),
         ]
         return reading & advance, advance & in_flight[-1] & ~in_flight[-2]

@@ -2,28 +2,21 @@
 
 from collections.abc import Sequence
 
-from amaranth import Cat, Module, Signal, Value
-from amaranth.lib import data, enum, memory, stream, wiring
+from amaranth import Array, Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.arith.canonical import canonical
+from hdl.arith.pipeline import Pipeline, Term
+from hdl.arith.products import times
 from hdl.arith.ranges import Range
 from hdl.errors import ParameterError
+from hdl.ntt.baseline.program import Program, Task
 from hdl.ntt.interface import Pass
 from hdl.rings import Ring, nearest_prime
 
-
-class Task(enum.Enum, shape=3):
-    """What an engine does to one slot. No task leaves a stray factor."""
-
-    FORWARD = 0
-    #: The inverse of what `FORWARD` leaves in a slot. It always starts with a reordering pass.
-    INVERSE = 1
-    #: The inverse of a spectrum that was written where `input_position` says, without that pass.
-    INVERSE_SCATTERED = 2
-    #: Keep the slot as the factor of later products. The slot's own content may be lost.
-    HOLD = 3
-    #: Multiply the slot, entry by entry, by the factor that is held.
-    POINTWISE = 4
+#: A table reduces a value that has at most this many bits more than q.
+_UNFOLDED_BITS = 4
 
 
 class Engine(wiring.Component):
@@ -47,6 +40,8 @@ class Engine(wiring.Component):
         The row that holds that position, `ROW_LATENCY` cycles later.
     entry : out
         The position's own value, `ENTRY_LATENCY` cycles later.
+    residue : out
+        That value in [0, q), `residue_latency` cycles later.
     """
 
     ROW_LATENCY = 3
@@ -58,6 +53,7 @@ class Engine(wiring.Component):
     read: data.View
     row: data.View
     entry: Signal
+    residue: Signal
 
     def __init__(self, ring: Ring, *, lanes: int, slots: int, values: Range, reorder: bool) -> None:
         self.ring, self.lanes, self.slots = ring, lanes, slots
@@ -65,6 +61,7 @@ class Engine(wiring.Component):
         self.rows = ring.n // lanes
         self.lane_bits = lanes.bit_length() - 1
         self.row_layout = data.ArrayLayout(values.shape, lanes)
+        self.residue_latency = self.ENTRY_LATENCY + self._reduced(Pipeline(1), None).stage
         command = data.StructLayout({"task": Task, "slot": range(slots)})
         write = {"slot": range(slots), "row": range(self.rows), "mask": lanes}
         read = {"slot": range(slots), "position": ring.log_n, "hold": 1}
@@ -76,6 +73,7 @@ class Engine(wiring.Component):
                 "read": In(data.StructLayout(read)),
                 "row": Out(self.row_layout),
                 "entry": Out(values.shape),
+                "residue": Out(ring.bits),
             }
         )
 
@@ -96,7 +94,56 @@ class Engine(wiring.Component):
 
     def canonical(self, m: Module, value: Value, enable: Value) -> tuple[Value, int]:
         """A value from memory brought into [0, q), in a register, and the cycles that takes."""
-        raise NotImplementedError
+        pipe = Pipeline(adders_per_stage=1, enable=enable)
+        result = self._reduced(pipe, value)
+        pipe.emit(m)
+        return result.value, result.stage
+
+    def _reduced(self, pipe: Pipeline, value: Value | None) -> Term:
+        q = self.ring.q
+        x = pipe.input(self.values, value)
+        # The high bits of a wide value fold down by the power of two that is nearest to q.
+        bits = min(self.ring.bits, self.ring.bits - 1, key=lambda b: abs((1 << b) - q))
+        gap = (1 << bits) - q
+        while x.range.width > self.ring.bits + _UNFOLDED_BITS:
+            fold = pipe.add if gap > 0 else pipe.subtract
+            x = fold(x.low(bits), times(pipe, x >> bits, abs(gap)))
+        return pipe.registered(canonical(pipe, x, q))
+
+    def _read(
+        self, m: Module, banks: Sequence[memory.Memory], position: Value, slot: Value
+    ) -> None:
+        """Drives `row`, `entry` and `residue`: from this position, or from `read` when idle."""
+        idle = self.command.ready
+        own, asked = Cat(position, slot), Cat(self.read.position, self.read.slot)
+        address = Signal(len(own), reset_less=True)
+        lanes = [Signal(self.lane_bits, reset_less=True) for _ in range(self.ROW_LATENCY - 1)]
+        row = Signal(self.row_layout, reset_less=True)
+        entry = Signal(self.values.shape, reset_less=True)
+        advance = ~(idle & self.read.hold)
+        fetched = Cat(read_port(m, bank, address[self.lane_bits :], advance) for bank in banks)
+        with m.If(advance):
+            m.d.sync += [
+                address.eq(Mux(idle, asked, own)),
+                Cat(lanes).eq(Cat(address[: self.lane_bits], lanes)),
+                row.eq(fetched),
+                entry.eq(Array(row)[lanes[-1]]),
+            ]
+        residue, _ = self.canonical(m, entry, advance)
+        m.d.comb += [self.row.eq(row), self.entry.eq(entry), self.residue.eq(residue)]
+
+    def _follow(self, m: Module, program: Program) -> Value:
+        """Joins `command` and `passes` to `program`. Returns the slot of the present task."""
+        wiring.connect(m, program.passes, wiring.flipped(self.passes))
+        m.d.comb += [
+            program.command.payload.eq(self.command.payload.task),
+            program.command.valid.eq(self.command.valid),
+            self.command.ready.eq(program.command.ready),
+        ]
+        slot = Signal(range(self.slots), reset_less=True)
+        with m.If(self.command.ready):
+            m.d.sync += slot.eq(self.command.payload.slot)
+        return slot
 
 
 def check_complete(ring: Ring, arch: str) -> None:

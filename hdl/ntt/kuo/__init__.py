@@ -1,7 +1,7 @@
 """The NTT of Kuo et al., "High performance post-quantum key exchange on FPGAs" (2017)."""
 
 from hdl.ntt.baseline.core import BaselineCore
-from hdl.ntt.baseline.engine import Task
+from hdl.ntt.baseline.program import Task
 from hdl.ntt.kuo.engine import KuoEngine
 from hdl.rings import Ring
 

@@ -26,8 +26,8 @@ class Butterfly(wiring.Component):
     products : out
         Outside a layer: value·factor·`product_gain`, `product_latency` cycles later.
     sums : out
-        In a layer: (u + v·ω)·`layer_gain` and (u - v·ω)·`layer_gain`, `layer_latency` cycles later,
-        for values u and v and `factors[1]` = ω·`layer_gain`/`product_gain`.
+        In a layer: (u + v·ω)·`layer_gain`, `layer_latency` cycles later, and (u - v·ω)·`layer_gain`
+        a cycle after that, for values u and v and `factors[1]` = ω·`layer_gain`/`product_gain`.
     """
 
     layer: Signal
@@ -74,7 +74,7 @@ class OffsetButterfly(Butterfly):
         m.d.comb += [
             self.products.eq(Cat(not_u, v)),
             self.sums[0].eq(~_register(m, not_u - v)),
-            self.sums[1].eq(~_register(m, not_u + v)),
+            self.sums[1].eq(~_register(m, _register(m, not_u + v))),
         ]
         return m
 
@@ -121,8 +121,9 @@ class ReducingButterfly(Butterfly):
             products.append(pipe.registered(canonical(pipe, reduced, q)))
         u, v = self._products = products
         sums = (canonical(pipe, value, q) for value in (pipe.add(u, v), pipe.subtract(u, v)))
-        self._sums = pipe.aligned(*sums, room=style.adders_per_stage)
-        self.product_latency, self.layer_latency = u.stage, self._sums[0].stage
+        total, difference = pipe.aligned(*sums, room=style.adders_per_stage)
+        self._sums = total, pipe.register(difference)
+        self.product_latency, self.layer_latency = u.stage, total.stage
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

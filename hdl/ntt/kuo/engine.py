@@ -1,15 +1,15 @@
 """The memories of Kuo's NTT, and the paths between them and its butterflies."""
 
 from amaranth import Array, Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, wiring
+from amaranth.lib import data
+from amaranth.lib.memory import Memory
 
-from hdl.arith.canonical import canonical
-from hdl.arith.pipeline import Pipeline
 from hdl.arith.reducers import REDUCERS
 from hdl.errors import ParameterError
 from hdl.ntt.baseline.engine import Engine, block_ram, check_complete, one_hot, read_port
+from hdl.ntt.baseline.program import Table
 from hdl.ntt.kuo.butterfly import Butterfly, OffsetButterfly, Q, ReducingButterfly
-from hdl.ntt.kuo.sequencer import Sequencer, Table
+from hdl.ntt.kuo.sequencer import Sequencer
 from hdl.rings import Ring, bit_reverse, is_power_of_two
 from hdl.streams import delayed, delayed_flag
 
@@ -61,12 +61,6 @@ class KuoEngine(Engine):
                 f"for q={ring.q} try reducer=montgomery"
             )
 
-    def canonical(self, m: Module, value: Value, enable: Value) -> tuple[Value, int]:
-        pipe = Pipeline(adders_per_stage=1, enable=enable)
-        result = pipe.registered(canonical(pipe, pipe.input(self.values, value), self.ring.q))
-        pipe.emit(m)
-        return result.value, result.stage
-
     def elaborate(self, platform: object) -> Module:
         m = Module()
         unit = self._units[0]
@@ -79,21 +73,15 @@ class KuoEngine(Engine):
         control = m.submodules.sequencer = Sequencer(
             self.ring.log_n, self.lane_bits, self.reorder, delays
         )
-        wiring.connect(m, control.passes, wiring.flipped(self.passes))
-        m.d.comb += [
-            control.command.payload.eq(self.command.payload.task),
-            control.command.valid.eq(self.command.valid),
-            self.command.ready.eq(control.command.ready),
-        ]
-        slot = Signal(range(self.slots + 1), reset_less=True)
-        with m.If(self.command.ready):
-            m.d.sync += slot.eq(self.command.payload.slot)
+        slot = self._follow(m, control.program)
         source = Mux(control.in_scratch, self.slots, slot)
         target = Mux(control.in_scratch ^ control.mode.moves, self.slots, slot)
 
         half = data.ArrayLayout(self.values.shape, self.lanes // 2)
         banks = [block_ram(m, half, (self.slots + 1) * self.rows) for _ in range(2)]
-        row = self._read(m, control, banks, source)
+        mode, count = control.mode, control.read_count
+        reversed_count = count[::-1] ^ mode.mirrored.replicate(len(count))
+        self._read(m, banks, Mux(mode.reorder, reversed_count, count), source)
         products = Signal(self.row_layout)
         factors = self._factors(m, control, products)
         for index, unit in enumerate(self._units):
@@ -101,32 +89,12 @@ class KuoEngine(Engine):
             pair = slice(2 * index, 2 * index + 2)
             m.d.comb += [
                 unit.layer.eq(control.mode.layer),
-                unit.values.eq(row[pair]),
+                unit.values.eq(self.row[pair]),
                 unit.factors.eq(factors[pair]),
                 products[pair].eq(unit.products),
             ]
         self._write(m, control, banks, target, products)
         return m
-
-    def _read(self, m: Module, control: Sequencer, banks: list, source: Value) -> data.View:
-        idle, mode, count = self.command.ready, control.mode, control.read_count
-        reversed_count = count[::-1] ^ mode.mirrored.replicate(len(count))
-        own = Cat(Mux(mode.reorder, reversed_count, count), source)
-        address = Signal(len(own), reset_less=True)
-        lanes = [Signal(self.lane_bits, reset_less=True) for _ in range(self.ROW_LATENCY - 1)]
-        row = Signal(self.row_layout, reset_less=True)
-        entry = Signal(self.values.shape, reset_less=True)
-        advance = ~(idle & self.read.hold)
-        fetched = Cat(read_port(m, bank, address[self.lane_bits :], advance) for bank in banks)
-        with m.If(advance):
-            m.d.sync += [
-                address.eq(Mux(idle, Cat(self.read.position, self.read.slot), own)),
-                Cat(lanes).eq(Cat(address[: self.lane_bits], lanes)),
-                row.eq(fetched),
-                entry.eq(Array(row)[lanes[-1]]),
-            ]
-        m.d.comb += [self.row.eq(row), self.entry.eq(entry)]
-        return row
 
     def _tables(self) -> list[list[int]]:
         """The rows of each `Table`, with every gain of the reducer cancelled in advance."""
@@ -172,7 +140,7 @@ class KuoEngine(Engine):
         return factors
 
     def _write(
-        self, m: Module, control: Sequencer, banks: list, target: Value, products: data.View
+        self, m: Module, control: Sequencer, banks: list[Memory], target: Value, products: data.View
     ) -> None:
         """The banks hold the two halves of each row.
 
@@ -196,12 +164,11 @@ class KuoEngine(Engine):
         half = self.lanes // 2
         second_mask = Mux(follows, (1 << half) - 1, Mux(~idle & mode.layer, 0, mask[half:]))
 
-        differences = [delayed(m, unit.sums[1], 1) for unit in self._units]
         for side, (taken, enables) in enumerate(((first, mask[:half]), (second, second_mask))):
             port = banks[side].write_port(granularity=1)
             m.d.comb += [port.addr.eq(taken[2:]), port.en.eq(delayed_flag(m, enables, 1))]
             for index, unit in enumerate(self._units):
                 lane_number = side * half + index
                 single = delayed(m, Mux(idle, self.write.data[lane_number], self.entry), 1)
-                choices = unit.sums[0], differences[index], products[lane_number], single
+                choices = unit.sums[0], unit.sums[1], products[lane_number], single
                 m.d.comb += port.data[index].eq(Array(choices)[taken[:2]])

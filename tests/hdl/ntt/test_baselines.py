@@ -7,6 +7,7 @@ from dse.reference import polynomials
 from dse.sim import Phase, simulate
 from hdl.ntt.interface import Op, Pass
 from hdl.ntt.kuo import KuoNtt
+from hdl.ntt.nguyen import NguyenNtt
 from hdl.rings import RINGS, Ring
 
 
@@ -64,3 +65,12 @@ def test_kuo_takes_the_cycles_of_table_2():
     ring = RINGS["newhope"]
     trace = simulate(KuoNtt(ring), every_operation(ring))
     print([pass_cycles(t) for t in trace])
+
+
+@pytest.mark.parametrize(
+    ("n", "q", "reorder"),
+    [(16, 12289, True), (16, 8380417, False), (64, 12289, False), (64, 8404993, True)],
+)
+def test_small_nguyen_cores_compute_every_operation(n, q, reorder):
+    ring = Ring.of(n, q)
+    simulate(NguyenNtt(ring, reorder=reorder), every_operation(ring), simulator="amaranth")
