@@ -11,7 +11,7 @@ from dse.designs.base import Design
 from dse.errors import ToolError, WrongResult
 from dse.flows.asic.library import INSTALL, Cell, Function
 from dse.flows.asic.sta import Activity
-from dse.netlist import StreamPort
+from dse.netlist import TOP, StreamPort
 from dse.sim import Phase, compiled
 
 #: No further phase is simulated once those that count have moved this many words.
@@ -56,15 +56,17 @@ class Gates:
     def __init__(
         self, netlist: Mapping[str, Any], delays: Mapping[tuple[str, str, str], tuple[float, float]]
     ) -> None:
-        self._ports = netlist["top"]["ports"]
+        models = dict(netlist["modules"])
+        top = models.pop(TOP)
+        self._ports = top["ports"]
         self._delays = delays
         self._step = max(max(pair) for pair in delays.values()) / _STEPS
         self._nets: dict[object, int] = {}
         self._gates: list[list[int]] = [[self._net("1"), 1, 0]]
         self._flops: list[list[int]] = []
         self._pins: dict[str, int] = {}
-        cells = {kind: Cell.of(model) for kind, model in netlist["cells"].items()}
-        for name, instance in netlist["top"]["cells"].items():
+        cells = {kind: Cell.of(model) for kind, model in models.items()}
+        for name, instance in top["cells"].items():
             cell = cells[instance["type"]]
             assert cell
             self._add(name, cell, instance["connections"])

@@ -28,7 +28,7 @@ json -o memories.json t:$mem_v2
     # Standard cells have no value at power-up, so synthesis may not rely on one.
     "synth.ys": f"""\
 read_liberty -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses {LIBERTY}
-write_json cells.json
+write_json models.json
 design -reset
 read_rtlil circuit.il
 hierarchy -top {TOP}; proc; setattr -unset init
@@ -46,7 +46,7 @@ json -o top.json {TOP}
 
 
 def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
-    """The entry's folder holds `VERILOG`, and in `NETLIST` the circuit and its cells' models."""
+    """The entry's folder holds `VERILOG`, and `NETLIST` with a model of each cell that it uses."""
 
     def compute(folder: Path) -> dict[str, Any]:
         name = library.name_of(liberty)
@@ -57,16 +57,19 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
             tools.run("yosys", ["-q", "-s", "memories.ys"], folder)
             _check_memories(read_report(folder / "memories.json"))
         tools.run("yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], folder)
-        models = read_report(folder / "cells.json")["modules"]
+        models = read_report(folder / "models.json")["modules"]
         top = read_report(folder / "top.json")["modules"][TOP]
-        for file in (LIBERTY, "cells.json", "top.json"):
+        for file in (LIBERTY, "models.json", "top.json"):
             (folder / file).unlink()
 
         used = Counter(instance["type"] for instance in top["cells"].values())
         cells = {kind: library.Cell.of(models[kind]) for kind in used if kind in models}
         if strangers := sorted(kind for kind in used if not cells.get(kind)):
             raise ToolError(f"the asic flow has no model of the cells {', '.join(strangers)}")
-        netlist = json.dumps({"top": top, "cells": {kind: models[kind] for kind in used}})
+        for instance in top["cells"].values():
+            ports = models[instance["type"]]["ports"]
+            instance["port_directions"] = {pin: port["direction"] for pin, port in ports.items()}
+        netlist = json.dumps({"modules": {**{kind: models[kind] for kind in used}, TOP: top}})
         (folder / NETLIST).write_bytes(gzip.compress(netlist.encode(), 3, mtime=0))
         area = sum(float(models[kind]["attributes"]["area"]) * n for kind, n in used.items())
         clocked = {
