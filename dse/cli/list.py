@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dse.user.option import import_option
+from dse.cli._options import import_option
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator

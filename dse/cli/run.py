@@ -4,8 +4,7 @@ import json
 
 import click
 
-from dse.cli._options import timeout_option
-from dse.user.option import import_option
+from dse.cli._options import import_option, timeout_option
 
 
 @click.command("run")

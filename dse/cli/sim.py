@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from dse.cli._options import import_option
 from dse.errors import BadInput
-from dse.user.option import import_option
 
 
 @click.command("sim")

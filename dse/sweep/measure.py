@@ -1,5 +1,6 @@
 """One point: elaborate, verify, implement. Whatever goes wrong becomes a row that says why."""
 
+import functools
 import traceback
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,29 +45,43 @@ def measure(job: Job) -> Outcome:
 def _measure(job: Job, outcome: Outcome) -> None:
     design, flow, previous = job.point.design, job.point.flow, job.previous
     assert design is not None
-    netlist = design.netlist(flow.name)
-    bench = design.bench()
+    synthesised = functools.cache(lambda: design.netlist(flow.name))
     has_own_cells = type(design).circuit_for is not Design.circuit_for
-    simulated = design.netlist() if bench is not None and has_own_cells else netlist
-    verify_key = None if bench is None else cache.digest(simulated.key, bench_key(bench))
-    stated = _plain(design.figures([])) if bench is None else None
+    simulated = functools.cache(design.netlist) if has_own_cells else synthesised
+
+    @functools.cache
+    def contents() -> dict[str, Any]:
+        circuit, bench = synthesised().key, design.bench()
+        if bench is None:
+            return {"circuit": circuit, "stated": _plain(design.figures([]))}
+        return {"circuit": circuit, "verify": cache.digest(simulated().key, bench_key(bench))}
+
     workload = design.workload() if flow.uses_bench else None
     activity = workload and [(bench_key([p]), design.is_working(p)) for p in workload]
-    flow_key = cache.digest(netlist.key, design.has_loops, flow.recipe(), activity or stated)
-    # The letter keeps a spreadsheet from taking a key for a number.
-    outcome.keys = {"verify_key": verify_key and f"v{verify_key}", "flow_key": f"f{flow_key}"}
+
+    def keys(known: Mapping[str, Any]) -> dict[str, str | None]:
+        parts = known["circuit"], design.has_loops, flow.recipe(), activity or known.get("stated")
+        # The letter keeps a spreadsheet from taking a key for a number.
+        verify = known.get("verify")
+        return {"verify_key": verify and f"v{verify}", "flow_key": f"f{cache.digest(*parts)}"}
+
+    outcome.keys = keys(memo.once_a_circuit(job.point, contents))
     if job.keys_only or keeps(previous, outcome.keys):
         return
+    # New figures get the keys of the very circuit that is measured, not remembered ones.
+    outcome.keys = keys(contents())
+    netlist, verify_key = synthesised(), contents().get("verify")
 
     if verify_key is None:
-        status, message, figures = "unverified", "it has no bench", stated or {}
+        status, message, figures = "unverified", "it has no bench", contents()["stated"]
     else:
         status, message = "ok", ""
-        if simulated.key != netlist.key:
+        if simulated().key != netlist.key:
             status, message = "unverified", "its vendor cells cannot be simulated"
-        figures = _plain(design.figures(verified_trace(design, simulated, verify_key)))
+        figures = _plain(design.figures(verified_trace(design, simulated(), verify_key)))
 
-    if previous and previous["status"] in MEASURED and previous.get("flow_key") == f"f{flow_key}":
+    was_measured = previous and previous["status"] in MEASURED
+    if previous and was_measured and previous.get("flow_key") == outcome.keys["flow_key"]:
         implemented = {column: previous.get(column) for column in flow.columns}
         outcome.borrowed = True
     else:

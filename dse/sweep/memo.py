@@ -2,12 +2,15 @@
 
 import functools
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import hdl
 from dse import cache, tools, user
-from dse.errors import ToolError
+from dse.designs import Design
+from dse.errors import BadInput, ToolError
 from dse.flows import Flow
 from dse.paths import cache_dir
 from dse.sweep.outcome import Outcome
@@ -37,6 +40,24 @@ _AT_IMPORT = source_hash()
 def loaded_source() -> str | None:
     """The hash of the source that this process runs, or None if it has been edited since."""
     return _AT_IMPORT if source_hash() == _AT_IMPORT else None
+
+
+def once_a_circuit(point: Point, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """What `compute` gave for this design on any target that is given the same circuit."""
+    design, source = point.design, loaded_source()
+    own_source = design and user.source_key(design)
+    if source is None or own_source is None:
+        return compute()
+    family: Any = type(design)
+    is_portable = family.circuit_for is Design.circuit_for and family.netlist is Design.netlist
+    name = cache.digest(point.identity[: 2 if is_portable else 3], own_source)
+    path = cache_dir() / "points" / source / f"circuit-{name}.json"
+    if (known := cache.load(path)) is None:
+        known = compute()
+        if loaded_source():
+            with suppress(OSError):
+                cache.store(path, known)
+    return known
 
 
 class Memo:
@@ -72,6 +93,6 @@ class Memo:
 def _recipe_key(flow: Flow) -> str | None:
     try:
         return cache.digest(flow.recipe())
-    except (ToolError, OSError):
+    except (BadInput, ToolError, OSError):
         # The point's own row will say what is missing.
         return None

@@ -4,6 +4,7 @@ The worker leads a process group, which its tools and compilers join. Stopping i
 If the parent dies, even by SIGKILL, the worker sees their connection close and kills the group.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -101,6 +102,8 @@ def _path() -> str:
 
 
 def serve(descriptor: int) -> None:
+    # Elaboration makes millions of objects that it keeps. Scanning them took a quarter of its time.
+    gc.set_threshold(200_000)
     os.set_inheritable(descriptor, False)
     connection = Connection(descriptor)
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
