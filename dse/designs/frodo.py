@@ -71,7 +71,7 @@ class Frodo(Design):
         choices=("shared", "replicated"),
     )
     multiplier: str = parameter("filianore", "each lane's multiplier", choices=list(MULTIPLIERS))
-    pipelined: bool = parameter(False, "put a register between multiplier and accumulator")
+    pipelined: bool = parameter(False, "put registers within and behind the multiplier")
     skip_zeros: bool = parameter(False, "feed no zero secrets; time then depends on the secret")
     role: str = parameter("alice", "whose work the bench runs", choices=("alice", "bob"))
 

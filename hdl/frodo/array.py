@@ -30,7 +30,8 @@ class MacArray(wiring.Component):
         From the lowest bit: `a`, one for all lanes if they share it and otherwise one a lane; `s`,
         one a lane, each a 3-bit magnitude below a sign bit; and `last`, which ends the run.
     sums : out, no back-pressure
-        Every lane's sum, lane 0 lowest, 2 cycles after the last term, or 3 when pipelined.
+        Every lane's sum, lane 0 lowest, 2 cycles after the last term. When pipelined it takes 4,
+        or 3 with the plain multiplier.
     """
 
     terms: stream.Interface
@@ -47,9 +48,12 @@ class MacArray(wiring.Component):
     ) -> None:
         check_lanes(lanes)
         self.bits, self.lanes, self.shared = bits, lanes, shared
-        self._multiplier = MULTIPLIERS[multiplier]
+        self._multipliers = [
+            MULTIPLIERS[multiplier](bits, pipelined=pipelined) for _ in range(lanes)
+        ]
         self._product_registers = int(pipelined)
-        self.latency = 2 + self._product_registers
+        self._stages = self._multipliers[0].latency + self._product_registers
+        self.latency = 2 + self._stages
         self._term = data.StructLayout(
             {
                 "a": data.ArrayLayout(bits, 1 if shared else lanes),
@@ -68,24 +72,25 @@ class MacArray(wiring.Component):
         m = Module()
         term = data.View(self._term, delayed(m, Value.cast(self.terms.payload), 1))
         valid = delayed_flag(m, self.terms.valid, 1)
-        ending = delayed_flag(m, valid & term.last, self._product_registers)
+        ending = delayed_flag(m, valid & term.last, self._stages)
         # Low after a reset and after each run. That clears the sums, which need no reset of theirs.
         carry_on = Signal()
         m.d.sync += [
             self.sums.valid.eq(ending),
-            carry_on.eq(~ending & (carry_on | delayed_flag(m, valid, self._product_registers))),
+            carry_on.eq(~ending & (carry_on | delayed_flag(m, valid, self._stages))),
         ]
 
-        for lane in range(self.lanes):
-            m.submodules[f"multiplier{lane}"] = multiplier = self._multiplier(self.bits)
+        for lane, multiplier in enumerate(self._multipliers):
+            m.submodules[f"multiplier{lane}"] = multiplier
             secret = term.s[lane]
             # A gap adds zero. That takes three gates, where an enable takes a multiplexer a bit.
             m.d.comb += [
                 multiplier.a.eq(term.a[0 if self.shared else lane]),
                 multiplier.magnitude.eq(Mux(valid, secret.magnitude, 0)),
             ]
-            negative = delayed(m, secret.negative, self._product_registers)
-            inverted = multiplier.product ^ secret.negative.replicate(self.bits)
+            sign = delayed(m, secret.negative, multiplier.latency)
+            inverted = multiplier.product ^ sign.replicate(self.bits)
+            negative = delayed(m, sign, self._product_registers)
             addend = delayed(m, inverted, self._product_registers)
             total = Signal(self.bits, reset_less=True, name=f"total{lane}")
             # The extra low bit is the carry-in that completes a negation, within the one adder.

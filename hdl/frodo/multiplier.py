@@ -4,18 +4,27 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.streams import delayed
+
 #: 7 is the first number that is not a sum of two powers of two.
 MAX_SECRET = 6
 
 
 class Multiplier(wiring.Component):
-    """`product` = `a` · `magnitude` mod 2^bits, with no register. `magnitude` is at most 6."""
+    """`product` = `a` · `magnitude` mod 2^bits, `latency` cycles later.
+
+    `magnitude` is at most 6. Unless it is `pipelined`, the multiplier has no register.
+    """
 
     a: Signal
     magnitude: Signal
     product: Signal
 
-    def __init__(self, bits: int) -> None:
+    #: The registers inside it when it is pipelined.
+    _STAGES = 0
+
+    def __init__(self, bits: int, *, pipelined: bool = False) -> None:
+        self.latency = self._STAGES if pipelined else 0
         super().__init__({"a": In(bits), "magnitude": In(3), "product": Out(bits)})
 
     def elaborate(self, platform: object) -> Module:
@@ -25,12 +34,17 @@ class Multiplier(wiring.Component):
 class FilianoreMultiplier(Multiplier):
     """One adder behind two multiplexers (Bian et al., Fig. 3): 0 to 6 is {0, 2, 4} + {0, 1, 2}."""
 
+    # With its selects decoded a cycle ahead, each bit of a multiplexer is one 4-input LUT.
+    _STAGES = 1
+
     def elaborate(self, platform: object) -> Module:
         m = Module()
         one, two, four = (self.magnitude[bit] for bit in range(3))
+        a = delayed(m, self.a, self.latency)
 
         def shifted_if(selected: Value, places: int) -> Value:
-            return self.a.shift_left(places)[: len(self.a)] & selected.replicate(len(self.a))
+            select = delayed(m, selected, self.latency)
+            return a.shift_left(places)[: len(a)] & select.replicate(len(a))
 
         larger = shifted_if(four, 2) | shifted_if(two & ~four, 1)
         smaller = shifted_if(two & four, 1) | shifted_if(one, 0)
