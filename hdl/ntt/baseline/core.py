@@ -3,7 +3,8 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from hdl.ntt.baseline.engine import Engine, one_hot
+from hdl.ntt.baseline.cells import one_hot
+from hdl.ntt.baseline.engine import Engine
 from hdl.ntt.baseline.program import Task
 from hdl.ntt.interface import NttCore, Op
 from hdl.streams import SkidBuffer, delayed

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
-from amaranth import Array, Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl import memories
 from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.products import times
 from hdl.arith.ranges import Range
 from hdl.errors import ParameterError
+from hdl.ntt.baseline.cells import one_hot, selected
 from hdl.ntt.baseline.program import Program, Task
 from hdl.ntt.interface import Pass
 from hdl.rings import Ring, nearest_prime
@@ -117,17 +119,20 @@ class Engine(wiring.Component):
         idle = self.command.ready
         own, asked = Cat(position, slot), Cat(self.read.position, self.read.slot)
         address = Signal(len(own), reset_less=True)
-        lanes = [Signal(self.lane_bits, reset_less=True) for _ in range(self.ROW_LATENCY - 1)]
+        lane = Signal(self.lane_bits, reset_less=True)
+        choice = Signal(self.lanes, reset_less=True)
         row = Signal(self.row_layout, reset_less=True)
         entry = Signal(self.values.shape, reset_less=True)
         advance = ~(idle & self.read.hold)
-        fetched = Cat(read_port(m, bank, address[self.lane_bits :], advance) for bank in banks)
+        fetched = Cat(memories.read(m, bank, address[self.lane_bits :], advance) for bank in banks)
+        chosen = selected(m, list(row), choice)
         with m.If(advance):
             m.d.sync += [
                 address.eq(Mux(idle, asked, own)),
-                Cat(lanes).eq(Cat(address[: self.lane_bits], lanes)),
+                lane.eq(address[: self.lane_bits]),
+                choice.eq(one_hot(lane)),
                 row.eq(fetched),
-                entry.eq(Array(row)[lanes[-1]]),
+                entry.eq(chosen),
             ]
         residue, _ = self.canonical(m, entry, advance)
         m.d.comb += [self.row.eq(row), self.entry.eq(entry), self.residue.eq(residue)]
@@ -152,30 +157,3 @@ def check_complete(ring: Ring, arch: str) -> None:
             f"arch={arch} multiplies by the powers of a root of order {2 * ring.n}, which "
             f"q={ring.q} lacks; use the default arch, or q={nearest_prime(ring.q, 2 * ring.n)}"
         )
-
-
-def block_ram(
-    m: Module, shape: data.ArrayLayout, depth: int, init: Sequence[Sequence[int]] = ()
-) -> memory.Memory:
-    """A memory in which no row is read, for use, in the cycle in which it is written."""
-    ram = memory.Memory(shape=shape, depth=depth, init=init, attrs={"no_rw_check": 1})
-    m.submodules += ram
-    return ram
-
-
-def read_port(m: Module, ram: memory.Memory, address: Value, enable: Value | int = 1) -> data.View:
-    """The row at `address`, a cycle later.
-
-    Yosys heeds `no_rw_check` only where it merges the register into the port itself. A clocked
-    port would cost a register and a multiplexer for each bit, to define a collision's result.
-    """
-    port = ram.read_port(domain="comb")
-    row = Signal(ram.shape, reset_less=True)
-    m.d.comb += port.addr.eq(address)
-    with m.If(enable):
-        m.d.sync += row.eq(port.data)
-    return row  # pyright: ignore[reportReturnType]
-
-
-def one_hot(index: Value) -> Value:
-    return Cat(index == value for value in range(1 << len(index)))

@@ -23,11 +23,12 @@ class Butterfly(wiring.Component):
         Whether this pass is a layer of butterflies. It is steady while values are inside.
     values, factors : in
         From registers. In a layer, `factors[0]` must be `unit`.
-    products : out
+    products : out, to be registered
         Outside a layer: value·factor·`product_gain`, `product_latency` cycles later.
-    sums : out
+    sums : out, to be registered
         In a layer: (u + v·ω)·`layer_gain`, `layer_latency` cycles later, and (u - v·ω)·`layer_gain`
         a cycle after that, for values u and v and `factors[1]` = ω·`layer_gain`/`product_gain`.
+        Their bits are complemented if `complements`.
     """
 
     layer: Signal
@@ -36,6 +37,7 @@ class Butterfly(wiring.Component):
     products: data.View
     sums: data.View
 
+    complements: bool
     unit: int
     product_gain: int
     layer_gain: int
@@ -57,11 +59,12 @@ class OffsetButterfly(Butterfly):
     layer leaves spare. All sums are taken mod 2^16: only the results are known to fit.
     """
 
+    complements = True
     unit = 1 << M
     product_gain = K * K
     layer_gain = K
-    product_latency = 4
-    layer_latency = 5
+    product_latency = 2
+    layer_latency = 3
 
     def __init__(self) -> None:
         super().__init__(Range.of_bits(WORD_BITS))
@@ -69,13 +72,12 @@ class OffsetButterfly(Butterfly):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         # A product gets +q. In a layer the first lane gives ~(U + 2q), and the second V - 2q·s.
-        not_u = self._lane(m, 0, layer_offsets=(-2 * Q - 1, -2 * Q - 1))
-        v = self._lane(m, 1, layer_offsets=(0, -2 * Q))
         m.d.comb += [
-            self.products.eq(Cat(not_u, v)),
-            self.sums[0].eq(~_register(m, not_u - v)),
-            self.sums[1].eq(~_register(m, _register(m, not_u + v))),
+            self.products[0].eq(self._lane(m, 0, layer_offsets=(-2 * Q - 1, -2 * Q - 1))),
+            self.products[1].eq(self._lane(m, 1, layer_offsets=(0, -2 * Q))),
         ]
+        not_u, v = (_register(m, product) for product in self.products)
+        m.d.comb += [self.sums[0].eq(not_u - v), self.sums[1].eq(_register(m, not_u + v))]
         return m
 
     def _lane(self, m: Module, lane: int, layer_offsets: tuple[int, int]) -> Value:
@@ -95,12 +97,16 @@ class OffsetButterfly(Butterfly):
         nine_c0 = _register(m, Cat(offset[:3], c0) + c0)
         three_c1_plus_3 = _register(m, Cat(Const(3, 2), c1) - c1, M + 2)
         top = _register(m, Cat(c2, Const(0, M - len(c2)), offset[M:]))
-        return _register(m, _register(m, nine_c0 - three_c1_plus_3) + _register(m, top))
+        # Yosys would merge the last two adders into a carry-save tree, which takes more LUTs.
+        difference = Signal(WORD_BITS, attrs={"keep": 1})
+        m.d.comb += difference.eq(nine_c0 - three_c1_plus_3)
+        return difference + top
 
 
 class ReducingButterfly(Butterfly):
     """The same unit on any other reducer, with every result fully reduced."""
 
+    complements = False
     layer_gain = 1
 
     def __init__(self, q: int, reducer: str) -> None:
@@ -118,10 +124,10 @@ class ReducingButterfly(Butterfly):
                 pipe.input(residues, port[lane]) for port in (self.values, self.factors)
             )
             reduced = reduction.reduce(pipe, style.multiply(pipe, value, factor))
-            products.append(pipe.registered(canonical(pipe, reduced, q)))
+            products.append(canonical(pipe, reduced, q))
         u, v = self._products = products
         sums = (canonical(pipe, value, q) for value in (pipe.add(u, v), pipe.subtract(u, v)))
-        total, difference = pipe.aligned(*sums, room=style.adders_per_stage)
+        total, difference = pipe.aligned(*sums, room=0)
         self._sums = total, pipe.register(difference)
         self.product_latency, self.layer_latency = u.stage, total.stage
 

@@ -1,12 +1,14 @@
 """The memories of Kuo's NTT, and the paths between them and its butterflies."""
 
-from amaranth import Array, Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
+from hdl import memories
 from hdl.arith.reducers import REDUCERS
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.engine import Engine, block_ram, check_complete, one_hot, read_port
+from hdl.ntt.baseline.cells import block_ram, gated, one_hot
+from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.kuo.butterfly import Butterfly, OffsetButterfly, Q, ReducingButterfly
 from hdl.ntt.kuo.sequencer import Sequencer
@@ -64,11 +66,10 @@ class KuoEngine(Engine):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         unit = self._units[0]
-        # The write side registers its address, so it counts a cycle ahead of its data.
         delays = (
-            self.ROW_LATENCY + unit.layer_latency - 1,
+            self.ROW_LATENCY + unit.layer_latency,
             self.ENTRY_LATENCY,
-            self.ROW_LATENCY + unit.product_latency - 1,
+            self.ROW_LATENCY + unit.product_latency,
         )
         control = m.submodules.sequencer = Sequencer(
             self.ring.log_n, self.lane_bits, self.reorder, delays
@@ -82,8 +83,8 @@ class KuoEngine(Engine):
         mode, count = control.mode, control.read_count
         reversed_count = count[::-1] ^ mode.mirrored.replicate(len(count))
         self._read(m, banks, Mux(mode.reorder, reversed_count, count), source)
-        products = Signal(self.row_layout)
-        factors = self._factors(m, control, products)
+        results = self._results(m, control)
+        factors = self._factors(m, control, results)
         for index, unit in enumerate(self._units):
             m.submodules[f"butterfly{index}"] = unit
             pair = slice(2 * index, 2 * index + 2)
@@ -91,9 +92,8 @@ class KuoEngine(Engine):
                 unit.layer.eq(control.mode.layer),
                 unit.values.eq(self.row[pair]),
                 unit.factors.eq(factors[pair]),
-                products[pair].eq(unit.products),
             ]
-        self._write(m, control, banks, target, products)
+        self._write(m, control, banks, target, results)
         return m
 
     def _tables(self) -> list[list[int]]:
@@ -111,19 +111,19 @@ class KuoEngine(Engine):
         ]
         return [entries[start : start + self.lanes] for start in range(0, len(entries), self.lanes)]
 
-    def _factors(self, m: Module, control: Sequencer, products: data.View) -> data.View:
+    def _factors(self, m: Module, control: Sequencer, results: data.View) -> data.View:
         """What each lane is multiplied by, in step with `row`."""
         mode, mask, unit = control.mode, control.twiddle_mask, self._units[0]
         ram = block_ram(m, self.row_layout, len(Table) * self.rows, self._tables())
         unit_bits = self.lane_bits - 1
         address = Cat(control.read_count[self.lane_bits :] & mask[unit_bits:], mode.table)
-        fetched = read_port(m, ram, address)
+        fetched = data.View(self.row_layout, memories.read(m, ram, address))
 
         # HOLD leaves its factor short of one product's gain, so that POINTWISE is exact.
         hold_factor = pow(unit.product_gain, -2, self.ring.q)
-        stored, factors = (Signal(self.row_layout, reset_less=True) for _ in range(2))
+        stored = [gated(m, ~mode.holds, factor, hold_factor) for factor in fetched]
+        factors = Signal(self.row_layout, reset_less=True)
         for lane in range(self.lanes):
-            m.d.sync += stored[lane].eq(Mux(mode.holds, hold_factor, fetched[lane]))
             m.d.sync += factors[lane].eq(stored[lane])
             # Until the last layers, neighbouring butterflies share the first one's twiddle.
             for bit in range(unit_bits if lane % 2 else 0):
@@ -134,13 +134,13 @@ class KuoEngine(Engine):
         port = ram.write_port()
         m.d.comb += [
             port.addr.eq(Cat(delayed(m, control.write_count[self.lane_bits :], 1), Table.HELD)),
-            port.data.eq(products),
+            port.data.eq(results),
             port.en.eq(delayed_flag(m, control.writing & mode.holds, 1)),
         ]
         return factors
 
     def _write(
-        self, m: Module, control: Sequencer, banks: list[Memory], target: Value, products: data.View
+        self, m: Module, control: Sequencer, banks: list[Memory], target: Value, results: data.View
     ) -> None:
         """The banks hold the two halves of each row.
 
@@ -155,20 +155,43 @@ class KuoEngine(Engine):
         own_mask = Mux(mode.reorder, one_hot(lane), (~mode.holds).replicate(self.lanes))
         mask = Signal(self.lanes)
         m.d.comb += mask.eq(Mux(idle, self.write.mask, Mux(control.writing, own_mask, 0)))
-        source = Mux(idle | mode.reorder, 3, Mux(mode.layer, row[0], 2))
 
-        route = Cat(source[:2], address)
-        first = delayed(m, route, 1)
+        first = delayed(m, address, 1)
         follows = delayed_flag(m, control.writing & mode.layer, 1)
-        second = delayed(m, Mux(follows, first, route), 1)
+        second = delayed(m, Mux(follows, first, address), 1)
         half = self.lanes // 2
         second_mask = Mux(follows, (1 << half) - 1, Mux(~idle & mode.layer, 0, mask[half:]))
 
-        for side, (taken, enables) in enumerate(((first, mask[:half]), (second, second_mask))):
+        for side, (row_address, enables) in enumerate(
+            ((first, mask[:half]), (second, second_mask))
+        ):
             port = banks[side].write_port(granularity=1)
-            m.d.comb += [port.addr.eq(taken[2:]), port.en.eq(delayed_flag(m, enables, 1))]
-            for index, unit in enumerate(self._units):
-                lane_number = side * half + index
-                single = delayed(m, Mux(idle, self.write.data[lane_number], self.entry), 1)
-                choices = unit.sums[0], unit.sums[1], products[lane_number], single
-                m.d.comb += port.data[index].eq(Array(choices)[taken[:2]])
+            m.d.comb += [
+                port.addr.eq(row_address),
+                port.en.eq(delayed_flag(m, enables, 1)),
+                port.data.eq(results[side * half : (side + 1) * half]),
+            ]
+
+    def _results(self, m: Module, control: Sequencer) -> data.View:
+        """The row that `_write` stores, a cycle after `write_count`."""
+        idle, mode, writing = self.command.ready, control.mode, control.writing
+        odd = mode.layer & control.write_count[self.lane_bits]
+        even = mode.layer & ~control.write_count[self.lane_bits] & writing
+        # For each bank, when it takes the sums and when the differences.
+        turns = (even, odd), (odd, delayed_flag(m, odd, 1))
+        multiplies = writing & ~mode.layer & ~mode.reorder
+
+        results = Signal(self.row_layout)
+        for lane in range(self.lanes):
+            side, index = divmod(lane, len(self._units))
+            unit = self._units[index]
+            single = Mux(idle, self.write.data[lane], self.entry)
+            merged = gated(m, idle | mode.reorder, single)
+            merged |= gated(m, multiplies, self._units[lane // 2].products[lane % 2])
+            for turn, value in zip(turns[side], unit.sums, strict=True):
+                ones = (1 << len(value)) - 1
+                merged |= (
+                    ~gated(m, turn, value, ones) if unit.complements else gated(m, turn, value)
+                )
+            m.d.comb += results[lane].eq(merged)
+        return results

@@ -7,7 +7,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.arith.pipeline import Pipeline, Term
+from hdl.arith.pipeline import BIT, Pipeline, Term
 from hdl.arith.products import product
 from hdl.arith.ranges import Range
 from hdl.arith.reducers.kred import k_red, k_red_2x, split_modulus
@@ -76,21 +76,25 @@ class Block(wiring.Component):
         self.layer_latency = middle[0].stage
 
     def _layer(self, lanes: Sequence[Term], factors: data.View) -> list[Term]:
+        """Two sums and two differences, or in MUL mode v and u of each butterfly in turn."""
         pipe, q = self._pipe, self._q
-        sums, differences, skipped = [], [], []
+        reduced = []
         for u, v, factor in zip(lanes[0::2], lanes[1::2], factors, strict=True):
             v = k_red_2x(pipe, product(pipe, v, pipe.input(Range.residues(q), factor, v.stage)), q)
-            v = pipe.registered(v)
             # K-RED narrows a value, so it goes first and the delay after it.
-            u = pipe.at(k_red(pipe, u, q), v.stage)
-            sums.append(u.value + v.value)
-            differences.append(u.value - v.value)
-            skipped += [v, u]
-        results = []
-        for combined, alone in zip(sums + differences, skipped, strict=True):
-            chosen = Mux(self.transform, combined, alone.value)
-            results.append(pipe.register(Term(chosen, self.span, alone.stage).within(self.span)))
-        return results
+            reduced += [pipe.at(k_red(pipe, u, q), v.stage), v]
+        u0, v0, u1, v1 = (pipe.register(term).value for term in reduced)
+        # The outer lanes need no multiplexer: a flip-flop's reset clears the adder's other operand.
+        stage = reduced[0].stage
+        multiplies = Term(~self.transform, BIT, stage)
+        u0_or_zero, v1_or_zero = (pipe.override(reduced[i], multiplies).value for i in (0, 3))
+        results = (
+            u0_or_zero + v0,
+            Mux(self.transform, u1 + v1, u0),
+            Mux(self.transform, u0 - v0, v1),
+            u1 - v1_or_zero,
+        )
+        return [pipe.register(Term(r, self.span, stage + 1).within(self.span)) for r in results]
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -1,12 +1,14 @@
 """The memories of Nguyen's NTT, and the SIPOs through which results return to them."""
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
+from hdl import memories
 from hdl.arith.reducers.kred import split_modulus
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.engine import Engine, block_ram, check_complete, one_hot, read_port
+from hdl.ntt.baseline.cells import block_ram, gated, one_hot, selected
+from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.nguyen.block import LANES, Block, is_bounded
 from hdl.ntt.nguyen.sequencer import Sequencer
@@ -105,8 +107,6 @@ class NguyenEngine(Engine):
         """RAM1 serves the first layer and lanes B and D; RAM2, the second and lanes A and C."""
         mode, block, q = control.mode, self._block, self.ring.q
         k, _ = split_modulus(q)
-        # HOLD leaves its factor short of one product's gain, so that POINTWISE is exact.
-        constant = Mux(mode.scales, pow(k, -6, q), pow(k, -3, q))
         copied = delayed(m, Cat(control.lane, control.step), self.residue_latency - 1)
         copying = delayed_flag(m, control.reading & mode.copies, self.residue_latency - 1)
         copy_mask = delayed_flag(m, Mux(copying, one_hot(copied[:2]), 0), 1)
@@ -120,10 +120,11 @@ class NguyenEngine(Engine):
         ):
             contents = [row[first_lane::2] for row in tables]
             ram = block_ram(m, pair, len(Table) * self.rows, contents)
-            row = read_port(m, ram, Cat(delayed(m, control.factor_row, lag), mode.table))
-            for index in range(2):
-                factor = Mux(mode.constant, constant, delayed(m, row[index], 1))
-                m.d.comb += factors[index].eq(delayed(m, factor, 1))
+            row = memories.read(m, ram, Cat(delayed(m, control.factor_row, lag), mode.table))
+            for factor, stored in zip(factors, data.View(pair, row), strict=True):
+                # HOLD leaves its factor short of one product's gain, so that POINTWISE is exact.
+                stored = gated(m, ~mode.scales, stored, pow(k, -6, q))
+                m.d.comb += factor.eq(gated(m, ~mode.constant, stored, pow(k, -3, q)))
             port = ram.write_port(granularity=1)
             m.d.comb += [
                 port.addr.eq(Cat(copy_row, Table.HELD)),
@@ -140,26 +141,26 @@ class NguyenEngine(Engine):
         paper's A_1st, C_2nd, B_3rd and D_4th, gives back one row as it was.
         """
         idle, mode = self.command.ready, control.mode
-        sipos = []
-        for lane, result in enumerate(self._block.results):
-            chain = [result]
-            for age in range(1, lane + LANES):
-                # The write port joins where MUL mode takes this lane from.
-                joins = age == _SIPO_LATENCY
-                value = Mux(idle, self.write.data[lane], chain[-1]) if joins else chain[-1]
-                chain.append(delayed(m, value, 1))
-            sipos.append(chain[lane:][::-1])
+        # ages[i][t] is lane i's result of t cycles ago. Entry j of its SIPO has age i + 3 - j.
+        ages = [[result] for result in self._block.results]
+        for lane, chain in enumerate(ages):
+            for _ in range(lane + _SIPO_LATENCY):
+                chain.append(delayed(m, chain[-1], 1))
 
-        transposes = ~idle & (mode.transform | mode.reverses)
-        full = delayed(m, control.step[:2], delay - 1)
-        writing = delayed_flag(m, control.reading & ~mode.copies, delay - 1)
+        transposes = mode.transform | mode.reverses
+        full = one_hot(delayed(m, control.step[:2], delay - 2))
+        writing = delayed_flag(m, control.reading & ~mode.copies, delay - 2)
         own = Cat(delayed(m, control.write_row, delay - 1), target)
         address = Mux(idle, Cat(self.write.row, self.write.slot), own)
-        mask = Mux(idle, self.write.mask, writing.replicate(LANES))
+        mask = Mux(idle, self.write.mask, delayed_flag(m, writing, 1).replicate(LANES))
 
         port = ram.write_port(granularity=1)
         m.d.comb += [port.addr.eq(delayed(m, address, 1)), port.en.eq(delayed_flag(m, mask, 1))]
         for lane in range(LANES):
-            chosen = Signal(range(LANES), reset_less=True)
-            m.d.sync += chosen.eq(Mux(transposes, full, lane))
-            m.d.comb += port.data[lane].eq(Array(sipo[lane] for sipo in sipos)[chosen])
+            choice = gated(m, writing, Mux(transposes, full, 1 << lane))
+            # The later SIPOs' entries are known a cycle ahead, so they can be gated.
+            early = [ages[sipo][sipo + _SIPO_LATENCY - lane] for sipo in (0, 1)]
+            merged = selected(m, early, delayed(m, choice[:2], 1))
+            for sipo in (2, 3):
+                merged |= gated(m, choice[sipo], ages[sipo][sipo + _SIPO_LATENCY - lane - 1])
+            m.d.comb += port.data[lane].eq(merged | gated(m, idle, self.write.data[lane]))

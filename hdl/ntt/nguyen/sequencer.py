@@ -23,7 +23,7 @@ def programs(reorder: bool) -> dict[Task, list[Step]]:
     mirror = {**reverse, "mirrored": 1}
     products = {
         Task.HOLD: [
-            {"kind": Pass.POINTWISE, "constant": 1, "scales": 1},
+            {"kind": Pass.POINTWISE, "scales": 1},
             {"kind": Pass.POINTWISE, "copies": 1},
         ],
         Task.POINTWISE: [{"kind": Pass.POINTWISE, "table": Table.HELD}],
