@@ -65,11 +65,6 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
 
-    def forget(self) -> None:
-        for name in self.sources:
-            sys.modules.pop(name, None)
-        self.sources.clear()
-
 
 _importer = _Importer()
 _lock = threading.RLock()
@@ -84,7 +79,7 @@ def load(reference: str, folder: Path | None = None) -> ModuleType:
     with _lock:
         _importer.activate()
         if not all(source.is_current() for source in sources().values()):
-            _importer.forget()
+            forget()
         _importer.sources = sources()  # without those that failed to import
         if reference.endswith(".py"):
             return _load_file(folder / Path(reference).expanduser())
@@ -104,6 +99,15 @@ def sources() -> dict[str, Source]:
         return {name: source for name, source in _importer.sources.items() if name in sys.modules}
 
 
+def forget() -> None:
+    """Drop every user's module, so that the next import runs its file again."""
+    with _lock:
+        for name in _importer.sources:
+            sys.modules.pop(name, None)
+        _importer.sources.clear()
+        _importer.folder = None
+
+
 def is_kept(cls: type) -> bool:
     """Whether `cls` comes from the text in `sources()`, and not from an earlier version of it."""
     module = sys.modules.get(cls.__module__)
@@ -116,7 +120,7 @@ def install(wanted: Mapping[str, Source]) -> None:
         if sources().items() >= wanted.items():
             return
         _importer.activate()
-        _importer.forget()
+        forget()
         _importer.sources.update(wanted)
         for name in wanted:
             _import(name)

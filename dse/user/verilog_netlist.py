@@ -34,12 +34,26 @@ def read_netlist(
                 (folder / f"source_{index}{suffix}").write_bytes(text)
                 dialect = "-sv" if suffix == ".sv" else ""
                 script.append(f"read_verilog -defer {dialect} source_{index}{suffix}")
-        settings = "".join(f" -chparam {key} {_literal(v)}" for key, v in parameters.items())
-        script += [f"hierarchy -top {top}{settings}", f"rename -top {TOP}", "write_rtlil read.il"]
+        # An instance keeps the sign of a parameter, which `hierarchy -chparam` would lose.
+        settings = ", ".join(f".{key}({_literal(value)})" for key, value in parameters.items())
+        (folder / "parameters.v").write_text(
+            f"module dse_parameters; {top} {settings and f'#({settings})'} chosen(); endmodule\n"
+        )
+        script += [
+            "read_verilog parameters.v",
+            "hierarchy -top dse_parameters",
+            "delete dse_parameters",
+            "setattr -mod -unset top",
+            "hierarchy -auto-top",
+            f"rename -top {TOP}",
+            "write_rtlil -readable read.il",
+        ]
         (folder / "read.ys").write_text("\n".join(script) + "\n")
         try:
             tools.run("yosys", ["-q", "-s", "read.ys"], folder)
         except ToolError as error:
+            if "top module" in str(error):
+                raise ToolError(f"the Verilog files define no module {top}") from None
             message = re.sub(_SOURCE, lambda match: files[int(match[1])][0], str(error))
             raise type(error)(message) from None
         rtlil = (folder / "read.il").read_text(encoding="utf-8", errors="replace")

@@ -1,0 +1,47 @@
+"""`dse export`: a design point as Verilog."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from dse.cli._options import import_option
+
+
+@click.command("export")
+@click.argument("design")
+@click.argument("parameters", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--out", required=True, type=Path, metavar="DIR", help="The folder to write.")
+@click.option("--module", metavar="NAME", help="The top module's name.  [default: DESIGN_core]")
+@click.option("--force", is_flag=True, help="Overwrite files of the same names in DIR.")
+@click.option(
+    "--results",
+    metavar="PATH",
+    help="Take the data sheet's figures from this file or folder, not from the shipped results.",
+)
+@click.option(
+    "--target", default="ecp5", show_default=True, help="Whose cells to use, if it needs any."
+)
+@import_option
+def command(
+    design: str,
+    parameters: tuple[str, ...],
+    out: Path,
+    module: str | None,
+    force: bool,
+    results: str | None,
+    target: str,
+) -> None:
+    """Write a point as Verilog, with a test bench and a data sheet."""
+    from dse import designs
+    from dse.export import export
+    from dse.values import assignments
+
+    chosen = designs.create(design, assignments(parameters))
+    files = export(chosen, out, module=module, target=target, results=results, force=force)
+    click.echo("\n".join(map(str, files)))
+    if out / "tb.v" in files:
+        check = f"cd {shlex.quote(str(out))} && iverilog -g2012 core.v tb.v && vvp a.out"
+        click.echo(f"To check it: {check}", err=True)
+    else:
+        click.echo(f"{chosen.name} is unverified: it has no bench, so there is no tb.v", err=True)

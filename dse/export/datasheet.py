@@ -1,0 +1,138 @@
+"""The data sheet: what the circuit's own docstrings say, with its ports and its figures."""
+
+import enum
+import inspect
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from amaranth import Shape
+from amaranth.lib import data, wiring
+
+from dse.designs import Design
+from dse.export.evidence import Evidence
+from dse.export.templates import render
+from dse.export.verilog import Core
+from dse.sweep.point import words
+
+_SECTION = re.compile(r"^(\S.*)\n-{3,}\n", re.MULTILINE)
+_ENTRY = re.compile(r"^(\S[^:\n]*?)(?: *:.*)?\n((?:(?: .*)?\n)*)", re.MULTILINE)
+#: Sections that speak of the Python class and not of the hardware.
+_FOR_PROGRAMMERS = ("Parameters", "Attributes", "Raises")
+_COUNTS = {
+    "cycles": "the main operation, from command accepted to done",
+    "cycles_io": "the same, from first word in to last word out",
+}
+_FIGURES = {
+    "target": "Target",
+    "device": "Device",
+    "luts": "LUTs",
+    "ffs": "Flip-flops",
+    "dsps": "DSPs",
+    "brams": "18-kbit RAMs",
+    "fmax_mhz": "Fmax (MHz)",
+    "area": "Area",
+    "time_us": "Time (µs)",
+    "atp": "Area·time",
+    "options": "Options",
+    "status": "Status",
+}
+
+
+def write_datasheet(
+    design: Design, circuit: wiring.Component, core: Core, evidence: Evidence, path: Path
+) -> None:
+    prose, port_notes = _documentation(circuit)
+    streams = [
+        (
+            f"`{stream.name}`",
+            "in" if stream.is_input else "out",
+            stream.width,
+            "yes" if stream.has_ready else "no",
+            " ".join([port_notes.get(stream.name, ""), *_encoding(circuit, stream.name)]).strip(),
+        )
+        for stream in core.streams
+    ]
+    counts = [(f"`{k}`", n, _COUNTS.get(k, "")) for k, n in (evidence.cycles or {}).items()]
+    shown = [c for c in _FIGURES if any(row.get(c) is not None for row in evidence.rows)]
+    text = render(
+        "datasheet.md",
+        core=core,
+        point=f"{design.name} {words(design.parameters())}".strip(),
+        prose=prose,
+        has_bench=evidence.cycles is not None,
+        streams=_table(("Stream", "Direction", "Bits", "Has `ready`", "Words"), streams),
+        counts=counts and _table(("Count", "Cycles", ""), counts),
+        figures=evidence.rows
+        and _table([_FIGURES[c] for c in shown], [[*map(row.get, shown)] for row in evidence.rows]),
+        tools=dict.fromkeys(w for row in evidence.rows for w in (row.get("tools") or "").split()),
+    )
+    path.write_text(text, encoding="utf-8")
+
+
+def _documentation(circuit: wiring.Component) -> tuple[list[str], dict[str, str]]:
+    """The prose of the circuit's class and its bases, and what their `Ports` say of each port."""
+    prose, notes = [], {}
+    for cls in type(circuit).__mro__:
+        if cls.__module__.startswith(("amaranth.", "builtins")) or not vars(cls).get("__doc__"):
+            continue
+        introduction, *sections = _SECTION.split(inspect.cleandoc(vars(cls)["__doc__"]) + "\n")
+        if not cls.__name__.startswith("_") or cls is type(circuit):
+            prose.append(introduction.strip())
+        for title, body in zip(sections[::2], sections[1::2], strict=True):
+            if title == "Ports":
+                for names, note in _ENTRY.findall(body):
+                    for name in names.split(","):
+                        notes.setdefault(name.strip(), " ".join(note.split()))
+            elif title not in _FOR_PROGRAMMERS:
+                prose.append(f"**{title}.** {body.strip()}")
+    return prose, notes
+
+
+def _encoding(circuit: wiring.Component, stream: str) -> list[str]:
+    """A sentence on the payload's bit fields or codes, if it has any."""
+    shape = circuit.signature.members[stream].signature.members["payload"].shape
+    if parts := list(_fields(shape, "", 0)):
+        return [f"Bits: {'; '.join(parts)}."]
+    return [f"Encoding: {meaning}."] if (meaning := _meaning(shape)) else []
+
+
+def _fields(shape: Any, prefix: str, offset: int) -> Iterator[str]:
+    try:
+        layout = data.Layout.cast(shape)
+    except TypeError:
+        return
+    if isinstance(layout, data.ArrayLayout):
+        yield _field(prefix, offset, layout.size, layout)
+        return
+    for name, field in layout:
+        start = offset + field.offset
+        inner = list(_fields(field.shape, f"{prefix}{name}.", start))
+        if field.width:
+            yield from inner or [_field(f"{prefix}{name}", start, field.width, field.shape)]
+
+
+def _field(name: str, offset: int, width: int, shape: Any) -> str:
+    bits = f"[{offset + width - 1}:{offset}]" if width > 1 else f"[{offset}]"
+    label, meaning = name.rstrip("."), _meaning(shape)
+    return " ".join(filter(None, (bits, label and f"`{label}`", meaning and f"({meaning})")))
+
+
+def _meaning(shape: Any) -> str:
+    if isinstance(shape, enum.EnumMeta):
+        codes: Mapping[str, Any] = shape.__members__
+        return ", ".join(f"{code.value} = `{name}`" for name, code in codes.items())
+    if isinstance(shape, data.ArrayLayout):
+        return f"{shape.length} × {Shape.cast(shape.elem_shape).width} bits, the first lowest"
+    return "two's complement" if Shape.cast(shape).signed else ""
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, int | float):
+            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        return "" if value is None else " ".join(str(value).split()).replace("|", "\\|")
+
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)

@@ -1,0 +1,90 @@
+"""A circuit as one Verilog-2005 file, written by Yosys and then tidied for reading."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from amaranth.lib import wiring
+
+from dse import tools
+from dse.errors import BadInput
+from dse.export.tidy import tidy
+from dse.netlist import StreamPort, readable_rtlil, stream_ports
+
+_SCRIPT = """
+read_rtlil circuit.il
+proc -norom
+memory_collect
+pmuxtree
+opt_expr -mux_bool -keepdc
+opt_merge
+# Of a signal's names, opt_clean keeps the one with most attributes: favour those with no $N.
+setattr -set favoured 1 w:* w:*$* %d
+opt_clean -purge
+setattr -unset favoured -unset unused_bits -unset full_case
+write_verilog core.v
+"""
+
+_NOTE_TO_TOOLS = re.compile(r"^ *attribute \\(enum_|amaranth\.|generator|top ).*\n", re.MULTILINE)
+_UNDEFINED_READ_REGISTER = re.compile(r"(parameter \\INIT_VALUE \d+')(x+)")
+_MODULE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+
+
+@dataclass(frozen=True)
+class Core:
+    module: str
+    verilog: str
+    streams: tuple[StreamPort, ...]
+    #: Every port of the module, in order. A circuit with no register has no `clk` or `rst`.
+    wires: tuple[str, ...]
+
+
+def check_module_name(module: str) -> None:
+    if not _MODULE_NAME.fullmatch(module):
+        raise BadInput(
+            f"{module!r} cannot name a Verilog module; use up to 128 ASCII letters, digits and "
+            "underscores, with no digit first"
+        )
+
+
+def stream_wires(stream: StreamPort) -> list[str]:
+    signals = ["payload", "valid", "ready"] if stream.has_ready else ["payload", "valid"]
+    return [f"{stream.name}_{signal}" for signal in signals]
+
+
+def write_core(circuit: wiring.Component, module: str, heading: Sequence[str] = ()) -> Core:
+    """`circuit` as the module `module`, under the comment lines `heading`."""
+    check_module_name(module)
+    streams = stream_ports(circuit)
+    for stream in streams:
+        if not (stream.width and _MODULE_NAME.fullmatch(stream.name)):
+            raise BadInput(f"stream {stream.name!r} needs an ASCII name and a payload of some bits")
+    rtlil = _NOTE_TO_TOOLS.sub("", readable_rtlil(circuit, module))
+    # The verified circuit powers up with zero in its memories' read registers. Left undefined,
+    # they would spread x through a four-state simulation.
+    rtlil = _UNDEFINED_READ_REGISTER.sub(lambda match: match[1] + "0" * len(match[2]), rtlil)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "circuit.il").write_text(rtlil, encoding="utf-8")
+        (folder / "export.ys").write_text(_SCRIPT)
+        tools.run("yosys", ["-q", "-s", "export.ys"], folder)
+        raw = (folder / "core.v").read_text(encoding="utf-8")
+
+    header = re.search(rf"^module {module}\((.*?)\);", raw, re.MULTILINE | re.DOTALL)
+    if header is None:  # Yosys has escaped the name
+        raise BadInput(f"{module!r} is a Verilog keyword; choose another module name")
+    present = re.findall(r"[^\s,]+", header[1])
+    wanted = ["clk", "rst", *(wire for stream in streams for wire in stream_wires(stream))]
+    wires = tuple(dict.fromkeys(wire for wire in [*wanted, *present] if wire in present))
+    lines = [
+        *(f"// {part}".rstrip() for line in heading for part in line.splitlines() or [""]),
+        "",
+        "// Operands are extended and results cut by Verilog's own rules, on purpose.",
+        "/* verilator lint_off WIDTH */",
+        "",
+        tidy(raw, module, wires),
+        "/* verilator lint_on WIDTH */",
+    ]
+    return Core(module, "\n".join(lines) + "\n", streams, wires)

@@ -1,0 +1,137 @@
+import csv
+import json
+import shlex
+import tomllib
+
+import pytest
+
+from dse import designs
+from dse.cli import run_command
+
+WIDE = 2**64 - 2**32 + 1
+
+
+def row(reducer, luts, dsps, fmax, q=12289, target="ecp5", status="ok", adders=2):
+    parameters = {"q": q, "reducer": reducer, "adders_per_stage": adders}
+    area, time_us = luts + 100 * dsps, fmax and 1000 / fmax
+    return {
+        "design": "modmul",
+        **parameters,
+        **{"target": target, "status": status, "cycles": 1000, "luts": luts, "ffs": 9},
+        **{"dsps": dsps, "brams": 0, "fmax_mhz": fmax, "area": area, "time_us": time_us},
+        "atp": fmax and area * time_us,
+        "parameters": " ".join(f"{key}={value}" for key, value in parameters.items()),
+    }
+
+
+ROWS = [
+    row("barrett", 100, 3, 100),  # area 400, 10 µs: 4,000
+    row("montgomery", 410, 1, 250),  # 510, 4 µs: 2,040
+    row("kred", 150, 1, 125),  # 250, 8 µs: 2,000
+    row("kred2x", 900, 0, 200, adders=1),  # 900, 5 µs: 4,500
+    row("division", 1, 0, 500, status="unverified"),
+    row("filianore", 1, 0, 500, status="wrong"),
+    row("kred", 90, 1, None, target="xc7"),
+    row("barrett", 50, 1, 200, q=3329),
+    row("kred", 700, 16, None, q=WIDE, target="xc7"),
+]
+
+
+@pytest.fixture
+def pick(tmp_path, capsys):
+    def run(arguments, rows=ROWS, design="modmul"):
+        path = tmp_path / "my results.csv"
+        with path.open("w", newline="") as file:
+            csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
+        status = run_command(["pick", design, *arguments.split(), "--results", str(path)])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reducers"),
+    [
+        ("", "kred montgomery barrett kred2x"),
+        ("q=0x3001 --max-luts 150", "kred barrett"),
+        ("--max-dsps 0", "kred2x"),
+        ("--max-time-us 5 --max-luts 1,000", "montgomery kred2x"),
+        ("--by time_us --top 2", "montgomery kred2x"),
+        ("Reducer=K-RED", "kred"),
+        ("reducer=auto --max-brams 0 --top 1", "kred"),
+        ("q=3329", "barrett"),
+        ("--target xc7", "kred"),
+    ],
+)
+def test_verified_points_of_one_problem_are_ranked_within_the_budget(pick, arguments, reducers):
+    status, out, _ = pick(f"{arguments} --json")
+    assert (status, [row["reducer"] for row in json.loads(out)]) == (0, reducers.split())
+
+
+def test_the_table_marks_ties_and_ends_with_the_export_command(pick, tmp_path):
+    _, out, err = pick("")
+    assert [line.split()[:2] for line in out.splitlines()[4:7]] == [
+        ["1=", "kred"],
+        ["1=", "montgomery"],
+        ["3", "barrett"],
+    ]
+    assert shlex.split(out.splitlines()[-1]) == [
+        *"dse export modmul reducer=kred adders_per_stage=2 q=12289".split(),
+        *["--results", str(tmp_path / "my results.csv"), "--out", "modmul_core"],
+    ]
+    assert "unverified: 1" in err
+
+
+def test_a_problem_with_no_routed_point_is_ranked_by_area_and_cycles(pick):
+    [best] = json.loads(pick("q=2^64-2^32+1 --json")[1])
+    assert (best["q"], best["target"], best["area_cycles"]) == (WIDE, "xc7", 2300 * 1000)
+    assert f"q={WIDE}" in best["export"]
+
+
+def test_the_closest_miss_is_named(pick):
+    status, out, err = pick("--max-luts 140 --max-dsps 1 --json")
+    assert (status, json.loads(out)) == (1, [])
+    assert "closest is reducer=kred " in err
+    assert "with luts 150 against 140." in err
+
+
+def test_an_unmeasured_problem_gets_its_sweep(pick):
+    status, out, err = pick("q=7681")
+    assert status == 1
+    assert "dse sweep" in err
+    sweep = tomllib.loads(out)
+    assert sweep == {
+        "targets": ["ecp5"],
+        "grid": [{"design": "modmul", "q": 7681, "reducer": ["kred", "montgomery"]}],
+    }
+
+
+def test_the_default_problem_gives_way_to_the_only_one_measured(pick):
+    assert json.loads(pick("--json", [row("kred", 1, 1, 100, q=257)])[1])[0]["q"] == 257
+    status, _, err = pick("", [row("kred", 1, 1, 100, q=q) for q in (257, 3329)])
+    assert (status, err) == (2, "dse: these compute different things, so name one: q=257; q=3329\n")
+
+
+def test_a_design_known_only_from_results_is_ranked_without_an_export_command(pick):
+    assert "mine" not in designs.names()
+    rows = [row | {"design": "mine"} for row in ROWS]
+    [best] = json.loads(pick("q=0xd01 --json", rows, design="mine")[1])
+    assert (best["luts"], best["export"]) == (50, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("q=12288", "12288"),
+        ("reducr=kred", "did you mean 'reducer'"),
+        ("--max-luts many", "--max-luts='many' is not a whole number"),
+        ("--max-time-us nan", "not a number"),
+        ("--max-dsps -1", "negative"),
+        ("--by beauty", "unknown objective"),
+        ("--target xc7 --max-time-us 9", "no xc7 result gives time_us"),
+    ],
+)
+def test_bad_input_gets_one_line(pick, arguments, cause):
+    status, out, err = pick(arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err

@@ -1,0 +1,39 @@
+import shutil
+import subprocess
+
+import pytest
+
+
+def program(name):
+    if shutil.which(name) is None:
+        pytest.skip(f"{name} is not installed")
+
+    def run(folder, *arguments):
+        return subprocess.run([name, *arguments], cwd=folder, capture_output=True, text=True)
+
+    return run
+
+
+@pytest.fixture
+def icarus():
+    """Runs an exported bench by the documented command. Any compiler warning is a failure."""
+    iverilog, vvp = program("iverilog"), program("vvp")
+
+    def run(folder):
+        built = iverilog(folder, "-g2012", "core.v", "tb.v")
+        assert (built.returncode, built.stdout + built.stderr) == (0, "")
+        return vvp(folder, "a.out")
+
+    return run
+
+
+@pytest.fixture
+def lint():
+    """Fails if Verilator has any warning about an exported core."""
+    verilator = program("verilator")
+
+    def run(folder):
+        linted = verilator(folder, "--lint-only", "core.v")
+        assert (linted.returncode, linted.stderr) == (0, "")
+
+    return run

@@ -1,0 +1,43 @@
+"""Every family's small point, and each of its variants, as a user receives it."""
+
+import re
+
+import pytest
+
+from dse import designs
+from dse.export import export
+from dse.sweep.point import words
+
+POINTS = [
+    pytest.param(name, variant, id=f"{name} {words(variant)}".strip().replace(" ", "-"))
+    for name in designs.names()
+    for variant in ({}, *designs.family(name).variants)
+]
+
+
+@pytest.mark.parametrize(("name", "variant"), POINTS)
+def test_export_passes_its_bench_fails_a_corrupted_one_and_lints(
+    name, variant, tmp_path, icarus, lint
+):
+    design = designs.create(name, {**designs.family(name).small, **variant})
+    files = {path.name for path in export(design, tmp_path)}
+    if design.bench() is None:
+        assert files == {"core.v", "datasheet.md"}
+        assert "Unverified" in (tmp_path / "datasheet.md").read_text(encoding="utf-8")
+        return
+
+    lint(tmp_path)
+    run = icarus(tmp_path)
+    assert (run.returncode, run.stdout.splitlines()[-1]) == (0, "PASS"), run.stdout[-400:]
+
+    vectors = max(tmp_path.glob("expected_*.hex"), key=lambda path: path.stat().st_size)
+    first, rest = vectors.read_text().split("\n", 1)
+    vectors.write_text(f"{int(first, 16) ^ 1:0{len(first)}x}\n{rest}")
+    run = icarus(tmp_path)
+    assert run.returncode != 0
+    assert re.search(f"FAIL.* line 1 of {vectors.name}", run.stdout)
+    assert "PASS" not in run.stdout
+
+    sheet = (tmp_path / "datasheet.md").read_text(encoding="utf-8")
+    undescribed = re.findall(r"^\| `(\w+)` \| (?:in|out) \|.*\|  \|$", sheet, re.MULTILINE)
+    assert not undescribed, "the circuit's docstring needs a Ports entry for each stream"

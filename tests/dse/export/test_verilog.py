@@ -1,0 +1,128 @@
+# amaranth: UnusedElaboratable=no
+import operator
+import random
+
+import pytest
+from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth.lib import memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from dse.errors import BadInput
+from dse.export.testbench import write_testbench
+from dse.export.verilog import write_core
+from dse.sim import Phase, simulate
+from hdl.streams import SkidBuffer
+
+NAMES = "add sub mul and_ or_ xor eq ne lt le gt ge and_ or_ xor".split()
+BINARY = [getattr(operator, name) for name in NAMES]
+UNARY = [
+    *(operator.invert, operator.neg),
+    *(operator.methodcaller(name) for name in ("any", "all", "xor", "as_signed", "as_unsigned")),
+    *(lambda a: ~a.any(), lambda a: ~a[0]),
+]
+
+
+class Expressions(wiring.Component):
+    """Seeded trees of every operator, on operands of mixed widths and signs."""
+
+    def __init__(self, seed):
+        self.seed = seed
+        signatures = (stream.Signature(width, always_ready=True) for width in (16, 40 * 6))
+        super().__init__({"i": In(next(signatures)), "o": Out(next(signatures))})
+
+    def elaborate(self, platform):
+        m, choose = Module(), random.Random(self.seed).choice
+
+        def tree(depth):
+            if depth == 0:
+                start = choose(range(12))
+                return self.i.payload[start : start + choose([1, 1, 3, 3, 4])]
+            a, b, c = (lambda: tree(depth - choose([1, 1, depth])),) * 3
+            return choose(
+                [
+                    *[lambda: choose(BINARY)(a(), b())] * 5,
+                    *[lambda: choose(UNARY)(a())] * 3,
+                    *[lambda: Mux(a(), b(), c())] * 2,
+                    lambda: choose([operator.lshift, operator.rshift])(a(), b()[:2]),
+                    lambda: Cat(a(), b()),
+                ]
+            )()
+
+        results = [Signal(signed(6)) for _ in range(40)]
+        for result in results:
+            with m.Switch(tree(1)[:1]):
+                with m.Case(0):
+                    m.d.sync += result.eq(tree(4))
+                with m.Case(1), m.If(tree(2).bool()):
+                    m.d.sync += result.eq(tree(3))
+        m.d.comb += self.o.payload.eq(Cat(results))
+        m.d.sync += self.o.valid.eq(self.i.valid)
+        return m
+
+
+class Awkward(wiring.Component):
+    """Names that Verilog cannot take as they are, a table, and three stages of two kinds."""
+
+    def __init__(self):
+        super().__init__({"i": In(stream.Signature(4)), "o": Out(stream.Signature(8))})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules["begin"] = first = SkidBuffer(4)
+        m.submodules["ψ;"] = second = SkidBuffer(8)
+        m.submodules["2nd"] = third = SkidBuffer(8)
+        m.submodules.table = table = memory.Memory(
+            shape=8, depth=16, init=[x * x for x in range(16)], attrs={"rom_style": "logic"}
+        )
+        port = table.read_port(domain="comb")
+        value = port.data
+        for name in ("wire", "a.b", "a_b_", "a-b", "logic", "ω", "ψ"):
+            value, previous = Signal(8, name=name), value
+            m.d.comb += value.eq(previous + 1)
+        wiring.connect(m, wiring.flipped(self.i), first.i)
+        m.d.comb += [port.addr.eq(first.o.payload), second.i.payload.eq(value)]
+        m.d.comb += [second.i.valid.eq(first.o.valid), first.o.ready.eq(second.i.ready)]
+        wiring.connect(m, second.o, third.i)
+        wiring.connect(m, third.o, wiring.flipped(self.o))
+        return m
+
+
+def write(circuit, phase, folder):
+    core = write_core(circuit, "unit")
+    (folder / "core.v").write_text(core.verilog, encoding="utf-8")
+    write_testbench(core, [phase], folder)
+    return core.verilog
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_folded_expressions_keep_their_values(seed, tmp_path, icarus):
+    words = random.Random(seed).sample(range(1 << 16), 150)
+    recording = Phase("p", {"i": words}, {"o": len(words)})
+    [seen] = simulate(Expressions(seed), [recording], simulator="amaranth")
+    write(Expressions(seed), Phase("p", {"i": words}, seen.outputs), tmp_path)
+    assert icarus(tmp_path).stdout.endswith("PASS\n")
+
+
+def test_awkward_names_become_plain_and_twins_share_a_module(tmp_path, icarus, lint):
+    phase = Phase("p", {"i": range(16)}, {"o": [x * x + 7 for x in range(16)]}, stalls=True)
+    verilog = write(Awkward(), phase, tmp_path)
+    assert "\\" not in verilog
+    assert verilog.count("endmodule") == 3
+    assert 'rom_style = "logic"' in verilog
+    assert icarus(tmp_path).stdout.endswith("PASS\n")
+    lint(tmp_path)
+
+
+def test_it_reads_like_its_source():
+    verilog = write_core(SkidBuffer(4), "skid", ["first\nsecond"]).verilog
+    assert verilog.startswith("// first\n// second\n")
+    assert (
+        "module skid (\n  input wire clk,\n  input wire rst,\n  input wire [3:0] i_pay" in verilog
+    )
+    assert "empty ? i_payload : spare" in verilog or "i_ready ? i_payload : spare" in verilog
+
+
+@pytest.mark.parametrize("name", ["", "2fast", "my core", "a;b", "ψ", "x" * 129, "module", "logic"])
+def test_a_name_that_verilog_cannot_take_is_refused(name):
+    with pytest.raises(BadInput, match="Verilog"):
+        write_core(SkidBuffer(4), name)
