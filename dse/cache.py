@@ -7,6 +7,7 @@ import shutil
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -93,7 +94,9 @@ def step(
         values = compute(folder)
         seconds = round(time.monotonic() - start, 3)
         files = {name: _checksum(folder / name) for name in outputs}
-        store(folder / _RESULT, {"values": values, "files": files, "seconds": seconds})
+        # The values are in hand, so a full disk need not cost this run its result.
+        with suppress(OSError):
+            store(folder / _RESULT, {"values": values, "files": files, "seconds": seconds})
         return Entry(key, folder, values, seconds)
 
 

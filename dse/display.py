@@ -92,6 +92,8 @@ def results_text(results: pd.DataFrame) -> str:
             for column in _labels(group)
             if column not in (*table, "design", "target") and group[column].count()
         ]
+        if not table["pareto"].any():
+            table = table.drop(columns="pareto")
         if (table["status"] == "ok").all():
             table = table.drop(columns="status")
         cells = {c: [_cell(value, str(c)) for value in table[c].astype(object)] for c in table}
@@ -103,7 +105,7 @@ def results_text(results: pd.DataFrame) -> str:
         f"{metrics.DEFAULT_WEIGHTS}.\natp = area · time_us. "
         f"Figures within {metrics.NOISE:.0%} are a tie."
     )
-    return "\n\n".join([*blocks, legend])
+    return "\n\n".join([*blocks, legend] if results["area"].count() else blocks)
 
 
 def _cell(value: Any, column: str) -> str:

@@ -23,6 +23,8 @@ class WrongResult(RuntimeError):
 def unknown(what: str, given: object, known: Iterable[object]) -> BadInput:
     """The error for a name that is not one of `known`, with the closest that is."""
     names = [str(name) for name in known]
+    if not names:
+        return BadInput(f"unknown {what} {given!r}; there are none to set")
     closest = get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
     hint = f"did you mean {closest[0]!r}? Known:" if closest else "known:"
     return BadInput(f"unknown {what} {given!r}; {hint} {', '.join(names)}")

@@ -11,6 +11,7 @@ from dse.designs.base import Answer, Design, Request
 from dse.errors import BadInput
 from dse.files import read_json
 from dse.sim import Phase, Trace, can_compile, compiled
+from dse.sweep.verify import rebuilding
 
 
 class _AnyCase(Mapping[str, Any]):
@@ -74,8 +75,9 @@ def answers(design: Design, requests: Sequence[Request], vcd: Path | None = None
 
     found = []
     for number, request in enumerate(requests, 1):
+        answer = functools.partial(design.answer, request, simulate)
         try:
-            found.append(design.answer(request, simulate))
+            found.append(answer() if vcd else rebuilding(netlist, answer))
         except BadInput as error:
             raise BadInput(f"request {number}: {error}") from None
     return found

@@ -1,12 +1,14 @@
 """Values as people type them: `0x3001`, `2^23-2^13+1`, `12,289`, `K-RED`. Nothing is evaluated."""
 
 import dataclasses
+import datetime
 import functools
 import math
 import numbers
 import re
 import types
 import typing
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -37,7 +39,7 @@ def integer(value: object, name: str) -> int:
     too_large = BadInput(f"{name}={brief(value)} is too large: the limit is 2^{MAX_INTEGER_BITS}")
     if len(text) > _MAX_INTEGER_TEXT:
         raise too_large
-    if not _SUM.fullmatch(text):
+    if isinstance(value, datetime.date) or not _SUM.fullmatch(text):
         raise BadInput(
             f"{name}={brief(value)} is not a whole number; write one like 12289, 0x3001 or 3*2^12+1"
         )
@@ -69,6 +71,12 @@ def real(value: object, name: str) -> float:
     return number
 
 
+def seconds(value: object, name: str) -> float:
+    if (number := real(value, name)) <= 0:
+        raise BadInput(f"{name}={number:g} must be above 0 seconds")
+    return number
+
+
 def boolean(value: object, name: str) -> bool:
     text = str(value).strip().lower()
     if text not in _TRUTH:
@@ -84,7 +92,7 @@ def brief(value: object) -> str:
 
 def plain(name: object) -> str:
     """A name without its letter case and separators, so that `K-RED` equals `kred`."""
-    return re.sub(r"[-_\s‐‑–]", "", str(name)).casefold()
+    return re.sub(r"[-_\s‐‑–]", "", unicodedata.normalize("NFKC", str(name))).casefold()
 
 
 def choose(what: str, given: object, known: Iterable[Any]) -> Any:

@@ -31,7 +31,7 @@ import_option = click.option(
 
 timeout_option = click.option(
     "--timeout",
-    type=click.FloatRange(0, min_open=True),
+    type=float,
     metavar="SECONDS",
     help=f"Time limit for a point, from elaboration to routing.  [default: {DEFAULT_TIMEOUT}]",
 )

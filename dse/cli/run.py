@@ -1,5 +1,6 @@
 """`dse run`: verify and measure one point."""
 
+import dataclasses
 import json
 
 import click
@@ -34,13 +35,18 @@ def command(
     """Verify and measure one design point."""
     from dse import designs, flows
     from dse.errors import BadInput
-    from dse.sweep.point import Point
+    from dse.sweep.point import Point, spelled
     from dse.sweep.rows import FAILED
     from dse.sweep.runner import outcomes
     from dse.values import assignments
 
-    chosen = designs.create(design, assignments(parameters))
-    point = Point.of(chosen, flows.create(target, assignments(options)))
+    family, given = designs.family(design), assignments(parameters)
+    flow = flows.create(target, assignments(options))
+    for key in given.keys() - {field.name for field in dataclasses.fields(family)}:
+        if key == "target" or key in vars(flow):
+            how = f"--target {given[key]}" if key == "target" else f"--option {key}={given[key]}"
+            raise BadInput(f"{key} is not a parameter of {family.name}; write {how}")
+    point = Point.of(designs.create(family, given), flow)
     [(_, outcome)] = outcomes([point], timeout=timeout)
     row = outcome.row
     assert row is not None
@@ -50,7 +56,7 @@ def command(
     if as_json:
         click.echo(json.dumps(row))
     else:
-        shown = {name: value for name, value in row.items() if value is not None}
+        shown = {name: spelled(value) for name, value in row.items() if value is not None}
         shown.pop("parameters", None)
         width = max(map(len, shown))
         click.echo("\n".join(f"{name:{width}}  {value}" for name, value in shown.items()))

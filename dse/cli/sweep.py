@@ -70,9 +70,13 @@ def command(
     if dry_run:
         for point in sweep.points:
             click.echo(f"{point} (invalid: {point.refusal})" if point.refusal else point)
-        click.echo(f"{len(sweep)} points; nothing was measured.", err=True)
+        click.echo(f"{_count(sweep)}; nothing was measured.", err=True)
         return 0
-    rows = session.run(sweep, table, executor=executor, timeout=timeout)
+    try:
+        rows = session.run(sweep, table, executor=executor, timeout=timeout)
+    except session.NotSaved as error:
+        _print_table(error.rows)
+        raise
     return _show(rows, table, folder)
 
 
@@ -84,16 +88,25 @@ def _check(sweep: Sweep, table: Path, executor: Executor, timeout: float | None)
         click.echo(f"{sweep.name}: {problem}")
         count += 1
     verdict = f"{count} to measure again" if count else "all up to date"
-    click.echo(f"{sweep.name}: {len(sweep)} points, {verdict}", err=True)
+    click.echo(f"{sweep.name}: {_count(sweep)}, {verdict}", err=True)
     return int(count > 0)
 
 
-def _show(rows: list[Row], table: Path, folder: Path) -> int:
+def _count(sweep: Sweep) -> str:
+    return "1 point" if len(sweep) == 1 else f"{len(sweep)} points"
+
+
+def _print_table(rows: list[Row]) -> None:
     from dse import display
     from dse.sweep import results
-    from dse.sweep.rows import FAILED
 
     click.echo(display.results_text(results.to_frame(rows)))
+
+
+def _show(rows: list[Row], table: Path, folder: Path) -> int:
+    from dse.sweep.rows import FAILED
+
+    _print_table(rows)
     counts = Counter(row["status"] for row in rows)
     click.echo(f"\n{', '.join(f'{n} {status}' for status, n in counts.items())}", err=True)
     click.echo(f"Results: {table}", err=True)

@@ -54,6 +54,8 @@ def read_toml(path: Path) -> tuple[dict[str, Any], str]:
         hint = ""
         if cause.startswith(("Invalid value", "Expected newline")):
             hint = '; put names and formulas in straight quotes, as in q = "2^23-2^13+1"'
+        if "\u00a0" in lines[number - 1]:
+            hint = "; type a plain space in place of the no-break space"
         quoted = brief(lines[number - 1].strip())
         raise BadInput(f"{path}, line {number}: {cause.lower()} in {quoted}{hint}") from None
     except BadInput:

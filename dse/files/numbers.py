@@ -39,6 +39,10 @@ def readings(cell: str) -> dict[str, Number]:
     return found
 
 
+def is_exactly_whole(number: Number) -> bool:
+    return number % 1 == 0 and abs(number) < ROUNDED_FROM
+
+
 def decimal_mark(cells: Iterable[dict[str, Number]]) -> str | None:
     """The one mark that some of these readings need, if the rest agree."""
     needed = {mark for cell in cells if len(cell) == 1 for mark in cell}

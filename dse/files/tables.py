@@ -27,6 +27,9 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
 _MISSING = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "<na>"}
 _TRUTH = {"true": True, "false": False}
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|average):?")
+#: A shorter column of figures may well have one printed as `>256`.
+_NUMBERS_TO_TELL = 4
 #: What a spreadsheet would run as a formula. A leading apostrophe keeps it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 
@@ -45,18 +48,31 @@ class Cells:
 
 
 def read_table(
-    path: Path | str,
-    required: Collection[str] = (),
-    text: Collection[str] = (),
-    *,
-    numeric: Collection[str] = (),
+    path: Path | str, required: Collection[str] = (), text: Collection[str] = ()
 ) -> pd.DataFrame:
-    """A CSV file as a DataFrame, with column names in lower case and whole numbers exact.
+    """A table of figures, with the types that `pandas.read_csv` gives a clean one.
 
-    The header is the first row that has the `required` columns. Columns in `text` stay text, those
-    in `numeric` must hold numbers, and any other holds numbers if all its cells do.
+    Column names are in lower case, and whole numbers stay exact. The header is the first row that
+    has the `required` columns. Columns in `text` stay text.
     """
-    return to_frame(typed(read_cells(Path(path), required), text, numeric), text)
+    cells = read_cells(Path(path), required)
+    for row, label in enumerate(next(iter(cells.columns.values()))):
+        if _TOTAL.fullmatch(label):
+            raise cells.fault(row, "this is a row of totals; delete it")
+    numeric = [name for name, column in cells.columns.items() if _has_one_stray(column)]
+    table = to_frame(typed(cells, text, [name for name in numeric if name not in text]), text)
+    for name in table.select_dtypes("Int64"):
+        if not table[name].hasnans:
+            table[name] = table[name].astype("int64")
+        elif table[name].abs().max() < 2**53:
+            table[name] = table[name].astype(float)
+    return table
+
+
+def _has_one_stray(column: Sequence[str]) -> bool:
+    """Whether all cells but one are numbers, as when a unit or `#DIV/0!` has crept in."""
+    is_number = [bool(numbers.readings(c)) for c in column if c.casefold() not in _MISSING]
+    return is_number.count(False) == 1 and is_number.count(True) >= _NUMBERS_TO_TELL
 
 
 def read_cells(path: Path, required: Collection[str]) -> Cells:
@@ -159,6 +175,8 @@ def typed(
                     known[cell] = _number(found.get(cell, {}), mark, name in whole)
                 except BadInput as error:
                     raise cells.fault(row, f"{name} is {brief(cell)}, which {error}") from None
+                if name in mixed and numbers.is_exactly_whole(known[cell]):
+                    known[cell] = int(known[cell])
             elif folded in _TRUTH and name not in text and (is_flag or name in mixed):
                 known[cell] = _TRUTH[folded]
             else:

@@ -5,9 +5,11 @@ import functools
 import importlib
 import pkgutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from dse import values
+from dse.errors import ToolError
 from dse.flows.base import Flow, NoFit, Subject
 
 __all__ = ["DEFAULT_TARGET", "Flow", "NoFit", "Subject", "create", "flow_class", "targets"]
@@ -36,4 +38,8 @@ def create(
         is_free_text = isinstance(value, str) and not values.choices_of(field)
         if is_free_text and (path := (folder or Path()) / str(value)).is_file():
             chosen[field.name] = str(path.absolute())
-    return cls(**chosen)
+    flow = cls(**chosen)
+    # An option that names no file is refused now. A program that is missing gives a failed row.
+    with suppress(ToolError):
+        flow.recipe()
+    return flow

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,7 +56,11 @@ def run_sweep(
     sweep = sweep if isinstance(sweep, Sweep) else load_sweep(sweep)
     table = None if out is None else Path(out).expanduser() / results.FILE_NAME
     chosen = executor(jobs, client)
-    rows = session.run(sweep, table, executor=chosen, timeout=timeout, progress=progress)
+    try:
+        rows = session.run(sweep, table, executor=chosen, timeout=timeout, progress=progress)
+    except session.NotSaved as error:
+        warnings.warn(str(error), stacklevel=2)
+        rows = error.rows
     return results.to_frame(rows)
 
 

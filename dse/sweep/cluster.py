@@ -1,6 +1,7 @@
 """Runs jobs on a Dask cluster. A job carries all that it needs, so no files are shared."""
 
 import platform
+import sys
 import threading
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -79,6 +80,8 @@ def _connected(scheduler: Any) -> Iterator[Any]:
 
 def _check_workers(client: Any, expected: Mapping[str, str]) -> None:
     names = client.run(lambda dask_worker: dask_worker.name)
+    if not names:
+        print("The scheduler has no workers yet; waiting for them.", file=sys.stderr)
     found = client.run(versions, on_error="return")
     faults = [
         fault

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import sys
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
@@ -25,6 +26,9 @@ def run_jobs(
     """Each job's index and outcome, as it finishes. Closing the generator kills every tool."""
     if not all(job.keys_only for job in jobs):
         can_compile()  # if not, this says so once, and the workers need not
+    programs = {program for job in jobs for program in job.programs}
+    if cold := sorted(p for p in programs if not tools.is_warm(p)):
+        print(f"First use of {' and '.join(cold)}: compiling for a minute or two.", file=sys.stderr)
     pool = [Worker() for _ in range(min(workers or cores(), len(jobs)))]
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for worker in pool:

@@ -78,7 +78,10 @@ def find_sweep(source: Path | str) -> Path:
     path = Path(source).expanduser()
     if path.is_file() or path.suffix or len(path.parts) > 1:
         return path
-    return shipped_sweeps()[values.choose("sweep", str(source), shipped_sweeps())]
+    try:
+        return shipped_sweeps()[values.choose("sweep", str(source), shipped_sweeps())]
+    except BadInput as error:
+        raise BadInput(f"{error}; or name a .toml file of your own") from None
 
 
 def load_sweep(source: Path | str) -> Sweep:
@@ -86,14 +89,14 @@ def load_sweep(source: Path | str) -> Sweep:
     path = find_sweep(source)
     document, text = read_toml(path)
     with _located(path, text, None):
+        if any(values.plain(key) in ("design", "verilog") for key in document):
+            raise BadInput("design must stand under a line [[grid]], with its parameters")
         top = {_key(key, _TOP_LEVEL): value for key, value in document.items()}
         if len(top) < len(document):
             raise BadInput("a key is given twice, in different spellings; give it once")
         for reference in _listed(top.get("imports", []), None):
             user.load(str(reference), path.parent)
-        timeout = values.real(top["timeout"], "timeout") if "timeout" in top else None
-        if timeout is not None and timeout <= 0:
-            raise BadInput(f"timeout={timeout:g} must be above 0 seconds")
+        timeout = values.seconds(top["timeout"], "timeout") if "timeout" in top else None
         tables = _listed(top.get("grid", []), None)
         if not tables or not all(isinstance(table, dict) for table in tables):
             raise BadInput('a sweep needs a [[grid]] table, with a line such as design = "ntt"')
@@ -121,16 +124,18 @@ class _Grid:
         else:
             key = next((key for key in table if values.plain(key) == "design"), "design")
             if not isinstance(name := table.pop(key, None), str | type):
-                raise BadInput('a grid needs one design, as in design = "ntt"')
+                raise BadInput('design must be one name in each grid, as in design = "ntt"')
             family = designs.family(name, folder)
 
         fields = [field.name for field in dataclasses.fields(family)]
         settings = {key: top[key] for key in _INHERITED if key in top}
         axes: dict[str, list[Any]] = {}
+        seen = set()
         for given, value in table.items():
             key = _key(given, [*fields, *_INHERITED], f"{family.name} parameter")
-            if key in axes:
+            if key in seen:
                 raise BadInput(f"{key} is given twice; give it once")
+            seen.add(key)
             if key in fields:
                 read = (values.read_fields(family, {key: v}, "") for v in _listed(value, key))
                 axes[key] = [entry[key] for entry in read]

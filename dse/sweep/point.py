@@ -14,17 +14,18 @@ from dse.flows import Flow
 from hdl.errors import ParameterError
 
 
+def spelled(value: object) -> str:
+    """A value as the command line takes it."""
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def words(values: Mapping[str, Any]) -> str:
     """`key=value` words that a shell, and the command line, read back as `values`."""
-
-    def text(value: object) -> str:
-        if isinstance(value, tuple):
-            return ",".join(map(str, value))
-        if isinstance(value, float):
-            return repr(value).removesuffix(".0")
-        return str(value).lower() if isinstance(value, bool) else str(value)
-
-    return shlex.join(f"{key}={text(value)}" for key, value in values.items() if value is not None)
+    return shlex.join(f"{key}={spelled(v)}" for key, v in values.items() if v is not None)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FILE_NAME = "results.csv"
+#: Beside it, the rows that it once held and its sweep no longer has.
+DROPPED_NAME = "dropped.csv"
 
 _REQUIRED = ("design", "target", "status")
 _TEXT = ("design", *rows.OUTCOME, *(c for c in rows.PROVENANCE if c != "format_version"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
+from dse import values
 from dse.sweep import DEFAULT_TIMEOUT, local
 from dse.sweep.memo import Memo
 from dse.sweep.outcome import Job, Outcome, keeps
@@ -23,6 +24,7 @@ def outcomes(
     keys_only: bool = False,
 ) -> Finished:
     """Each point's index and outcome: first those already known, then the rest as they finish."""
+    limit = DEFAULT_TIMEOUT if timeout is None else values.seconds(timeout, "timeout")
     memo = Memo()
     earlier = {identity(row): row for row in previous}
     pending: list[tuple[int, Job]] = []
@@ -40,7 +42,7 @@ def outcomes(
     # Routed targets go first, so that short jobs fill the end. It also keeps one design's targets
     # apart, so that the second does not wait for the simulation that they share.
     pending.sort(key=lambda item: (-len(item[1].point.flow.programs), item[1].point.flow.name))
-    with closing(executor([job for _, job in pending], timeout or DEFAULT_TIMEOUT)) as finished:
+    with closing(executor([job for _, job in pending], limit)) as finished:
         for position, outcome in finished:
             index, job = pending[position]
             outcome.is_new = outcome.row is not None

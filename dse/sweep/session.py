@@ -1,6 +1,9 @@
 """Runs a whole sweep, shows its progress and keeps its table up to date; or checks that table."""
 
+import errno
 import math
+import os
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
@@ -19,6 +22,17 @@ from dse.sweep.runner import Executor, outcomes
 _WORK_PER_SAVE = 20
 
 
+class NotSaved(ToolError):
+    """The sweep finished, but its table could not be written."""
+
+    def __init__(self, table: Path, cause: OSError, rows: list[Row]) -> None:
+        super().__init__(
+            f"cannot write {table}: {(cause.strerror or 'failed').lower()}; "
+            "finished points are in the cache, and the same command resumes"
+        )
+        self.rows = rows
+
+
 def run(
     sweep: Sweep,
     table: Path | None = None,
@@ -34,7 +48,8 @@ def run(
     # Until the end the table also keeps the rows that have yet to be replaced.
     saved = {rows.identity(row): row for row in previous}
     done: dict[int, Row] = {}
-    finished = outcomes(sweep.points, previous, executor=executor, timeout=timeout or sweep.timeout)
+    limit = sweep.timeout if timeout is None else timeout
+    finished = outcomes(sweep.points, previous, executor=executor, timeout=limit)
     next_save = 0.0
     try:
         with closing(finished), progress_bar(sweep, progress) as advance:
@@ -54,13 +69,27 @@ def run(
     ordered = [done[index] for index in range(len(sweep))]
     if table:
         try:
+            _set_aside(previous, sweep, table)
             results.write_rows(table, ordered)
         except OSError as error:
-            raise ToolError(
-                f"cannot write {table}: {(error.strerror or 'failed').lower()}; "
-                "finished points are in the cache, and the same command resumes"
-            ) from None
+            raise NotSaved(table, error, ordered) from None
     return ordered
+
+
+def _set_aside(previous: list[Row], sweep: Sweep, table: Path) -> None:
+    """Keep measured rows that the sweep no longer has: the folder may have been another sweep's."""
+    wanted = {point.identity for point in sweep.points}
+    measured = (row for row in previous if row["status"] in rows.MEASURED)
+    dropped = [row for row in measured if rows.identity(row) not in wanted]
+    if not dropped:
+        return
+    if table == results.shipped_results(table.stem):
+        print(f"Dropped {len(dropped)} of the earlier rows: not in this sweep.", file=sys.stderr)
+        return
+    aside = table.with_name(results.DROPPED_NAME)
+    kept = {tuple(row.items()): row for row in [*earlier_rows(aside), *dropped]}
+    results.write_rows(aside, [*kept.values()])
+    print(f"Earlier rows that are not in this sweep are now in {aside}.", file=sys.stderr)
 
 
 def earlier_rows(table: Path | None) -> list[Row]:
@@ -75,8 +104,11 @@ def earlier_rows(table: Path | None) -> list[Row]:
 def _make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise BadInput(f"cannot use {folder} as a folder: {str(error.strerror).lower()}") from None
+    except OSError as error:
+        kind = ToolError if error.errno in (errno.ENOSPC, errno.EDQUOT) else BadInput
+        raise kind(f"cannot use {folder} as a folder: {str(error.strerror).lower()}") from None
+    if not os.access(folder, os.W_OK):
+        raise BadInput(f"cannot write in {folder}; choose another --out")
 
 
 def problems(
@@ -97,7 +129,7 @@ def problems(
         yield f"outdated: {' '.join(filter(None, identity))}: it is no longer in the sweep"
 
     points = [point for point, _ in to_check]
-    limit = timeout or sweep.timeout
+    limit = sweep.timeout if timeout is None else timeout
     with closing(outcomes(points, executor=executor, timeout=limit, keys_only=True)) as finished:
         for index, outcome in finished:
             point, row = to_check[index]

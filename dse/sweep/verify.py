@@ -1,14 +1,17 @@
 """The step that simulates a design's bench. It keeps the trace, which the figures are read from."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dse import cache
 from dse.designs import Design
 from dse.errors import ToolError, WrongResult
 from dse.netlist import Netlist
 from dse.sim import PhaseTrace, Trace, compiled
+
+_T = TypeVar("_T")
 
 
 def verified_trace(design: Design, netlist: Netlist, key: str) -> Trace:
@@ -30,10 +33,13 @@ def verified_trace(design: Design, netlist: Netlist, key: str) -> Trace:
 def _simulate(design: Design, netlist: Netlist) -> Trace:
     if compiled.find_compiler() is None:
         return design.simulate(design.bench() or ())
-    program = compiled.build(netlist)
+    return rebuilding(lambda: netlist, lambda: compiled.run(netlist, design.bench() or ()))
+
+
+def rebuilding(netlist: Callable[[], Netlist], simulate: Callable[[], _T]) -> _T:
+    """`simulate()`, tried again with a new simulator if it fails: the cached one may be damaged."""
     try:
-        return compiled.run(netlist, design.bench() or ())
+        return simulate()
     except (OSError, ToolError):
-        # The cached program may be damaged.
-        program.unlink(missing_ok=True)
-        return compiled.run(netlist, design.bench() or ())
+        compiled.build(netlist()).unlink(missing_ok=True)
+        return simulate()

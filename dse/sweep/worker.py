@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
@@ -121,5 +122,6 @@ def serve(descriptor: int) -> None:
             function, arguments = pickle.loads(request)
             reply = (False, function(*arguments))
         except Exception as error:
+            error.add_note(f"In the worker:\n{''.join(traceback.format_tb(error.__traceback__))}")
             reply = (True, error)
         connection.send(reply)
