@@ -5,6 +5,7 @@ import html
 import io
 import math
 import re
+import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -26,6 +27,7 @@ _HEADINGS = {
     "latency_us": "latency (µs)",
     "cycles_io": "cycles with I/O",
     "atp": "area-time",
+    "area_cycles": "area × cycles",
     "area_nand2": "area (NAND2)",
     "delay_ns": "delay (ns)",
     "power_uw": "power (µW)",
@@ -36,6 +38,9 @@ _HEADINGS = {
 }
 # Sizes and moduli are names as much as quantities: nobody writes q = 12,289.
 _UNGROUPED = {"n", "q", "root"}
+# The most characters on a line of a cell, and the most lines in one float.
+_LATEX_COLUMN = 32
+_LATEX_LINES = 40
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True))
 _SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True))
@@ -60,7 +65,7 @@ _LATEX = str.maketrans(
 
 @dataclass(frozen=True)
 class Link:
-    """A cell that links to `target` in HTML and Markdown, and is plain text elsewhere."""
+    """A cell that links to `target` in HTML, and is plain text elsewhere."""
 
     text: str
     target: str
@@ -105,7 +110,7 @@ class Table:
     formats: Mapping[Any, Format] = field(default_factory=dict)
 
     def html(self) -> str:
-        sides = [' style="text-align:left"' if not right else "" for right in self._numeric()]
+        sides = self._sides(' style="text-align:left"', "")
 
         def row(tag: str, cells: list[Any]) -> str:
             pairs = zip(sides, map(_html_cell, cells), strict=True)
@@ -121,27 +126,36 @@ class Table:
         return "\n".join([head, *(row("td", cells) for cells in self._rows()), "</tbody></table>"])
 
     def markdown(self) -> str:
-        rule = ["--:" if right else "---" for right in self._numeric()]
-        head, *body = (list(map(_markdown_cell, row)) for row in [self._headings(), *self._rows()])
+        rule = self._sides("---", "--:")
+        head, *body = (list(map(literal, row)) for row in [self._headings(), *self._rows()])
         grid = "".join(f"| {' | '.join(cells)} |\n" for cells in [head, rule, *body])
         return f"{literal(self.caption)}\n\n{grid}" if self.caption else grid
 
     def latex(self) -> str:
-        """A `table` environment, for a document that uses the booktabs package."""
-        rows = [self._headings(), *self._rows()]
-        longest = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-        # Columns of sentences wrap, and share most of the line.
-        share = 0.6 / max(sum(length > 40 for length in longest), 1)
+        """`table` environments that fit the page, for the packages array, booktabs and graphicx.
+
+        Sentences wrap, a table wider than the line is scaled down, and a long one is continued.
+        """
+        rows = [list(map(str, row)) for row in self._rows()]
+        headings = self._headings()
+        longest = [max((len(row[i]) for row in rows), default=0) for i in range(len(headings))]
+        widths = [min(length, _LATEX_COLUMN) for length in longest]
         columns = "".join(
-            "r" if right else rf"p{{{share:.2f}\linewidth}}" if length > 40 else "l"
-            for right, length in zip(self._numeric(), longest, strict=True)
+            # A character is about half an em wide.
+            rf">{{\raggedright\arraybackslash}}p{{{width / 2:g}em}}" if length > width else side
+            for side, length, width in zip(self._sides("l", "r"), longest, widths, strict=True)
         )
-        head, *body = (" & ".join(map(_latex_text, cells)) + r" \\" for cells in rows)
-        lines = [
-            *(r"\begin{table}", r"\centering", rf"\caption{{{_latex_text(self.caption)}}}"),
-            *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body),
-            *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
-        ]
+        head = " & ".join(map(_latex_heading, headings, self._sides("l", "r"), widths))
+        lines = ["% Needs \\usepackage{array,booktabs,graphicx}"]
+        for index, part in enumerate(_pages(rows)):
+            caption = _latex_text(self.caption) + (" (continued)" if index else "")
+            lines += [
+                *(r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"),
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head + r" \\", r"\midrule"),
+                *(" & ".join(map(_latex_text, row)) + r" \\" for row in part),
+                *(r"\bottomrule", r"\end{tabular}}", r"\end{table}"),
+            ]
         return "\n".join(lines) + "\n"
 
     def csv(self) -> str:
@@ -161,9 +175,10 @@ class Table:
     def _headings(self) -> list[str]:
         return [heading(column) for column in self._flat()]
 
-    def _numeric(self) -> list[bool]:
+    def _sides(self, left: str, right: str) -> list[str]:
+        """`right` for each column of numbers, and `left` for any other."""
         return [
-            all(_missing(value) or isinstance(value, Real) for value in column)
+            right if all(_missing(value) or isinstance(value, Real) for value in column) else left
             for _, column in self._flat().items()
         ]
 
@@ -195,8 +210,25 @@ def _html_cell(cell: str | Link) -> str:
     return f'<a href="{html.escape(cell.target)}">{text}</a>' if isinstance(cell, Link) else text
 
 
-def _markdown_cell(cell: str | Link) -> str:
-    return f"[{literal(cell)}]({cell.target})" if isinstance(cell, Link) else literal(cell)
+def _pages(rows: list[list[str]]) -> list[list[list[str]]]:
+    pages: list[list[list[str]]] = [[]]
+    filled = 0
+    for row in rows:
+        height = max(len(textwrap.wrap(cell, _LATEX_COLUMN)) or 1 for cell in row)
+        if filled and filled + height > _LATEX_LINES:
+            pages.append([])
+            filled = 0
+        pages[-1].append(row)
+        filled += height
+    return pages
+
+
+def _latex_heading(text: str, side: str, width: int) -> str:
+    lines = textwrap.wrap(text, max(width, 10), break_long_words=False, break_on_hyphens=False)
+    stacked = r" \\ ".join(map(_latex_text, lines))
+    if len(lines) < 2:
+        return stacked
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
 
 
 def _latex_text(cell: object) -> str:

@@ -105,5 +105,15 @@ def test_named_index_formats_and_links():
     assert Table(frame, formats={"share": ".1%"}).markdown().splitlines() == [
         "| ring | q | share | see |",
         "| --- | --: | --: | --- |",
-        "| newhope | 12289 | 31.6% | [Table 2](03-kuo.ipynb) |",
+        "| newhope | 12289 | 31.6% | Table 2 |",
+    ]
+    assert '<a href="03-kuo.ipynb">Table 2</a>' in Table(frame).html()
+
+
+def test_a_long_latex_table_is_continued_and_loses_no_row():
+    frame = pd.DataFrame({"row": range(100), "why": "A sentence that takes two lines of a cell."})
+    latex = Table(frame, "Long.").latex()
+    assert (latex.count(r"\caption{Long.}"), latex.count(r"\caption{Long. (continued)}")) == (1, 4)
+    assert [line.split()[0] for line in latex.splitlines() if "sentence" in line] == [
+        str(row) for row in range(100)
     ]
