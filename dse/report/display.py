@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from dse.analysis.plots import save
-from dse.analysis.tables import Format, Table
+from dse.analysis.tables import Format, Table, literal
 from dse.report import ASSETS_VARIABLE
 
 
@@ -32,6 +32,9 @@ def table(
 
     `formats` maps a column to a format specification, such as ".1%", or to a function.
     """
+    if frame.empty:
+        say(f"*{literal(caption)}* With these results, this table has no rows.")
+        return
     shown = Table(frame, caption, formats or {})
     if folder := _assets("tables", name):
         for kind, text in {

@@ -29,6 +29,7 @@ def area_time(
     label: Label | None = None,
     x: str = "time_us",
     y: str = "area",
+    excluded: pd.DataFrame | None = None,
     peers: pd.DataFrame | None = None,
     published: pd.DataFrame | None = None,
     front: bool = True,
@@ -39,13 +40,15 @@ def area_time(
 
     Each value of the column `colour` has its own colour and marker. A bar through a point spans
     its seeds. `peers` (others' cores on this flow) and `published` (figures from other tools) need
-    the columns `x`, `y` and `label`. They are hollow, and never join the front.
+    the columns `x`, `y` and `label`. They are hollow, and never join the front. Nor do the rows
+    of `excluded`, which are over a budget and drawn pale.
     """
     figure, ax = style.axes_of(ax)
     ax.set(xlabel=style.axis_label(x), ylabel=style.axis_label(y))
     style.set_title(ax, title)
-    rows, peers, published = (_drawable(each, x, y) for each in (results, peers, published))
-    everything = np.vstack([each[[x, y]].to_numpy(float) for each in (rows, peers, published)])
+    layers = [_drawable(each, x, y) for each in (results, excluded, peers, published)]
+    rows, excluded, peers, published = layers
+    everything = np.vstack([each[[x, y]].to_numpy(float) for each in layers])
     if not len(everything):
         ax.text(0.5, 0.5, "no measured points", ha="center", color=GREY, transform=ax.transAxes)
         ax.set(xticks=[], yticks=[])
@@ -53,6 +56,8 @@ def area_time(
 
     on_front = pareto(rows, x, y)
     _draw_measured(figure, ax, rows, x, y, colour)
+    if len(excluded):
+        ax.scatter(excluded[x], excluded[y], 16, "#c4c4c4", label="over the budget", zorder=2)
     if front and on_front.sum() > 1:
         best = rows.loc[on_front].sort_values(x)
         ax.step(best[x], best[y], where="post", color=INK, lw=1, zorder=2, label="Pareto front")

@@ -1,0 +1,99 @@
+"""What the overview notebook says of all the results and all four papers together."""
+
+import pandas as pd
+
+from dse.analysis.explorer import Explorer, Question
+from dse.analysis.metrics import is_tie
+from dse.analysis.tables import Table, literal
+from dse.papers.claims import Erratum, Verdict
+from dse.papers.sources import PAPERS, peers
+from dse.papers.summary import errata_of, errata_table
+
+_ERRATA_PAGE = """\
+# Errata
+
+These are the places where the four papers, as printed, differ from what computation gives, and what
+this project does about each. They are listed for readers who build from the papers. Most are slips
+of notation or arithmetic; the scorecard in
+[the overview](../notebooks/00-overview.ipynb) says which results stand.
+
+The papers were read as extracted text, without their figures or typesetting, so some faults may be
+the extraction's and not the authors'. The last column says which seems likelier.
+
+Every figure under "computation gives" comes from `errata()` in a module of `dse/papers/`, which
+also checks that the difference is real. A test keeps this page equal to that code's output:
+
+```sh
+uv run python -m dse.papers > docs/errata.md
+```
+"""
+
+
+def coverage(results: pd.DataFrame) -> pd.DataFrame:
+    """How many verified rows each design has on each target, and how many other rows."""
+    verified = results["status"] == "ok"
+    kinds = ("verified on " + results["target"]).where(verified, "not verified")
+    counts = pd.crosstab(results["design"], kinds).rename_axis(columns=None)
+    return counts.loc[:, sorted(counts, key=lambda kind: kind == "not verified")]
+
+
+def against_peers(results: pd.DataFrame) -> pd.DataFrame:
+    """For each ring with an open core: the least ECP5 area-time here, and among the open cores."""
+    explorer, rows = Explorer(results), []
+    for ring, others in peers("ecp5").groupby("ring", sort=False):
+        ours = explorer.rank(Question(ring=str(ring), target="ecp5")).winners
+        if len(ours):
+            here, there = ours.iloc[0], others.sort_values("atp").iloc[0]
+            names = (ring, here["core"], here["atp"], there["label"], there["atp"])
+            rows.append((*names, there["atp"] / here["atp"]))
+    columns = ["ring", "best core here", "its area-time", "best open core", "that core's", "ratio"]
+    return pd.DataFrame(rows, columns=columns).set_index("ring")
+
+
+def all_errata() -> dict[str, list[Erratum]]:
+    return {paper.name: errata_of(paper) for paper in PAPERS}
+
+
+def errata_page() -> str:
+    """The text of docs/errata.md."""
+    sections = (
+        f"## {paper.name} et al.\n\n*{literal(paper.title)}*\n\n"
+        + Table(errata_table(errata_of(paper))).markdown()
+        for paper in PAPERS
+    )
+    return "\n".join([_ERRATA_PAGE, *sections])
+
+
+def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]], cores: pd.DataFrame) -> str:
+    """Markdown that sums up a `scorecard`, `all_errata` and `against_peers`."""
+    count = {verdict: list(card["verdict"]).count(verdict) for verdict in Verdict}
+    tally = ", ".join(f"{verdict}: **{number}**" for verdict, number in count.items())
+    parts = [f"The {len(card)} tables and headline claims have these verdicts. {tally}."]
+    failing = card.loc[card["verdict"] == Verdict.FAILS]
+    if len(failing):
+        items = (
+            f"- {paper}, [{literal(row['where'])}]({row['where'].target}): {literal(row['claim'])}"
+            for paper, row in failing.iterrows()
+        )
+        parts += [
+            "These do not hold here. Where a measurement decides, that is a finding about circuits "
+            "rebuilt from the paper's text on open tools, and not about the authors' own.",
+            "\n".join(items),
+        ]
+    confirmed = [each for listed in errata.values() for each in listed if each.confirmed]
+    doubtful = sum(each.origin != "paper" for each in confirmed)
+    parts.append(
+        f"Computation confirms {len(confirmed)} errata, of which {doubtful} may come from our "
+        "text extraction."
+    )
+    if len(cores):
+        ratios = zip(cores.index, cores["ratio"].to_list(), strict=True)
+        standings = "; ".join(f"{_standing(ratio)} for {ring}" for ring, ratio in ratios)
+        parts.append(f"Against the best open NTT core on the same flow, ours has {standings}.")
+    return "\n\n".join(parts)
+
+
+def _standing(ratio: float) -> str:
+    if is_tie(ratio, 1):
+        return "the same area-time, within tool noise,"
+    return f"{abs(1 - 1 / ratio):.0%} {'less' if ratio > 1 else 'more'} area-time"
