@@ -82,7 +82,8 @@ def core_svp(
         # Dual: a vector of length l distinguishes with advantage exp(-2π²(lσ/q)²). It takes
         # 1/advantage² of them, and each sieve yields a whole list.
         log_length = d * log_delta + n / d * log_q
-        tau = 2 ** (float(log_length.min()) + log_sigma - log_q)
+        # A vector far longer than q is useless, and the cap keeps its cost a finite float.
+        tau = 2 ** min(float(log_length.min()) + log_sigma - log_q, 64)
         log_vectors = 4 * (math.pi * tau) ** 2 / math.log(2)
         bits = exponent * b + max(0.0, log_vectors - COST_MODELS["plausible"] * b)
         if bits < dual.bits:

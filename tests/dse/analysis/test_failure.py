@@ -1,5 +1,6 @@
 import itertools
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -38,6 +39,24 @@ def test_it_equals_a_count_over_every_case(q, key_bits):
     assert 2 ** exact_failure(1, q, [4, 2, 1], key_bits=key_bits).per_entry == pytest.approx(total)
 
 
+@pytest.mark.parametrize(("q", "key_bits"), [(9, 1), (13, 1), (23, 2), (30, 2)])
+def test_it_is_exact_for_a_modulus_that_is_no_power_of_two(q, key_bits):
+    keys, chance = 1 << key_bits, {-2: 0.1, -1: 0.2, 0: 0.4, 1: 0.2, 2: 0.1}
+
+    def fails(v, w):
+        bobs, alices = Fraction(v * keys, q), Fraction(w % q * keys, q)
+        hint = math.floor(2 * bobs) % 2
+        reconciled = math.floor(alices + Fraction(1 + 2 * hint, 4))
+        return (math.floor(bobs + Fraction(1, 2)) - reconciled) % keys != 0
+
+    share = {e: np.mean([fails(v, v - e) for v in range(q)]) for e in range(-10, 11)}
+    total = sum(
+        math.prod(map(chance.get, (s1, e, e1, s, e2))) * share[s1 * e - e1 * s + e2]
+        for s1, e, e1, s, e2 in itertools.product(chance, repeat=5)
+    )
+    assert 2 ** exact_failure(1, q, [4, 2, 1], key_bits=key_bits).per_entry == pytest.approx(total)
+
+
 def test_monte_carlo_exchanges_on_weakened_parameters_fail_as_often_as_predicted():
     n, q, key_bits, exchanges = 24, 256, 2, 60_000
     noise, random = Noise.of("chi1"), np.random.default_rng(2019)
@@ -63,7 +82,7 @@ def test_probabilities_stop_at_zero_and_at_one():
     assert exact_failure(752, 64, "chi1", entries=256).per_key == 0
 
 
-@pytest.mark.parametrize("change", [{"n": 0}, {"q": 12289}, {"key_bits": 14}, {"entries": 0}])
+@pytest.mark.parametrize("change", [{"n": 0}, {"q": 63}, {"key_bits": 14}, {"entries": 0}])
 def test_bad_parameters_are_named(change):
     with pytest.raises(BadInput, match=str(*change.values())):
         exact_failure(**FRODO_I | change)

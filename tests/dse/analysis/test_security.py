@@ -31,6 +31,10 @@ def test_fewer_samples_make_the_attack_dearer():
     assert scarce.bits > core_svp(570, 2048, "chi2").bits + 10
 
 
+def test_a_huge_dimension_with_few_samples_does_not_overflow():
+    assert core_svp(40_000, 2048, "chi2", samples=10).bits > 1000
+
+
 def test_a_toy_is_broken_at_the_smallest_block():
     assert core_svp(16, 2048, "chi2").primal.block_size == 50
 
