@@ -1,0 +1,7 @@
+"""Bian, Hiromoto and Sato's "Filianore" (DAC 2019): its tables, claims and open questions."""
+
+from dse.papers.bian import explore, tables
+from dse.papers.bian.misprints import errata
+from dse.papers.bian.verdicts import answer, claims
+
+__all__ = ["answer", "claims", "errata", "explore", "tables"]
