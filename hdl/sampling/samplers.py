@@ -1,0 +1,102 @@
+"""NewHope's two samplers. Each takes a 64-bit lane of SHAKE a cycle, and never stalls."""
+
+from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdl.sampling.flow import flow, lookup, registered, split
+from hdl.sampling.keccak import LANE_BITS
+from hdl.streams import delayed, delayed_flag
+
+PARSED_BITS = 16
+NOISE_BITS = 6
+NOISE_BOUND = 16
+
+
+class Parse(wiring.Component):
+    """Rejection sampling: keeps the 16-bit words below the largest multiple of q that fits.
+
+    Four words enter at a time, and those kept leave in order, four at a time. They are uniform
+    mod q but not reduced, since a multiplier takes them as they are. A reset drops a partial four.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+    lanes = LANE_BITS // PARSED_BITS
+    latency = 4
+
+    def __init__(self, q: int) -> None:
+        self.limit = (1 << PARSED_BITS) // q * q
+        super().__init__({"i": In(flow(LANE_BITS)), "o": Out(flow(LANE_BITS))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        kept, waiting = Signal(self.lanes), Signal(range(self.lanes))
+        below = Cat(word < self.limit for word in split(self.i.payload, PARSED_BITS))
+        m.d.sync += kept.eq(Mux(self.i.valid, below, 0))
+        total = waiting + lookup(kept, 3, int.bit_count)
+        m.d.sync += waiting.eq(total)
+        fills = delayed_flag(m, total[len(waiting)], 2)
+        words = delayed(m, self.i.payload, 2)
+        m.d.sync += self.o.valid.eq(fills)
+
+        # The words kept go round the four slots, starting after those that are already waiting.
+        outputs = []
+        for slot in range(self.lanes):
+            source = lookup(Cat(kept, waiting), 2, lambda state, slot=slot: _source(state, slot))
+            routed = registered(m, words.word_select(registered(m, source), PARSED_BITS))
+            occupied = delayed(m, waiting > slot, 2)
+            held = Signal(PARSED_BITS, reset_less=True)
+            with m.If(fills | ~occupied):
+                m.d.sync += held.eq(routed)
+            outputs.append(registered(m, Mux(occupied, held, routed)))
+        m.d.comb += self.o.payload.eq(Cat(outputs))
+        return m
+
+
+def _source(state: int, slot: int) -> int:
+    """Which of the four words goes to `slot`, if any does."""
+    waiting, kept = divmod(state, 1 << Parse.lanes)
+    positions = [at for at in range(Parse.lanes) if kept >> at & 1] + [0] * Parse.lanes
+    return positions[(slot - waiting) % Parse.lanes]
+
+
+class Binomial(wiring.Component):
+    """ψ16: of each 32 bits, the ones in the low half less the ones in the high half.
+
+    A lane gives two samples, each six bits in two's complement.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+    lanes = LANE_BITS // (2 * NOISE_BOUND)
+    latency = 3
+
+    def __init__(self) -> None:
+        super().__init__({"i": In(flow(LANE_BITS)), "o": Out(flow(self.lanes * NOISE_BITS))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+
+        def count(bits: Value) -> Value:
+            return registered(m, lookup(bits, len(bits).bit_length(), int.bit_count))
+
+        samples = []
+        for bits in split(self.i.payload, 2 * NOISE_BOUND):
+            # Counting the zeros of the high half in place of its ones adds 16.
+            counts = [count(six) for six in split(Cat(bits[:NOISE_BOUND], ~bits[NOISE_BOUND:]), 6)]
+            ones, twos, fours = (
+                count(Cat(part[weight] for part in counts if weight < len(part)))
+                for weight in range(3)
+            )
+            total = ones + twos.shift_left(1) + fours.shift_left(2)
+            samples.append(registered(m, total - NOISE_BOUND, signed(NOISE_BITS)))
+        m.d.comb += self.o.payload.eq(Cat(samples))
+        m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid, self.latency))
+        return m
+
+
+def noise_residue(sample: Value, q: int, factor: int = 1) -> Value:
+    """sample·factor in [0, q), from a table."""
+    half = 1 << NOISE_BITS - 1
+    return lookup(sample, q.bit_length(), lambda bits: ((bits ^ half) - half) * factor % q)
