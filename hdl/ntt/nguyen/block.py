@@ -18,7 +18,7 @@ _NARROW_BITS = 20
 
 
 def is_bounded(q: int) -> bool:
-    """Whether values stop growing: a layer passes on q/2^2m of one operand, and 1/2^m of the other."""
+    """Whether values stop growing: a layer keeps q/2^2m of one operand and 1/2^m of the other."""
     _, m = split_modulus(q)
     return q + (1 << m) < 1 << 2 * m
 

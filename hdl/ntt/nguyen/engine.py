@@ -1,6 +1,6 @@
 """The memories of Nguyen's NTT, and the SIPOs through which results return to them."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
