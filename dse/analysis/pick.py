@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -39,6 +40,8 @@ class Pick:
     sweep: str | None = None
     #: Points that match but were left out because they are unverified.
     unverified: int = 0
+    #: Each other target, and how many verified points that match were measured on it.
+    elsewhere: dict[str, int] = dataclasses.field(default_factory=dict)
 
 
 def read_rows(results: Any) -> list[Row]:
@@ -69,21 +72,25 @@ def pick(
     family, name = _family(design, table)
     table = [row for row in table if row["design"] == name]
     wanted = _constraints(family, table, parameters or {})
+    table = _with_ring_named(family, wanted, table)
     matching = [row for row in table if _agrees(row, wanted)]
     problem = _problem(family, wanted, [row for row in matching if row["status"] == "ok"])
     matching = [row for row in matching if _agrees(row, problem)]
-    verified = [_with_area_cycles(row) for row in matching if row["status"] == "ok"]
+    # A point may be in several sweeps.
+    verified = [
+        *{_point(r): _with_area_cycles(r) for r in matching if r["status"] == "ok"}.values()
+    ]
 
     needed = [*budget, *([by] if by else [])]
     if target is None:
         able = (r["target"] for r in verified if all(r.get(c) is not None for c in needed))
         target = min(able, key=_preference, default=flows.DEFAULT_TARGET)
-    # A point may be in several sweeps.
-    on_target = list({_point(row): row for row in verified if row["target"] == target}.values())
+    on_target = [row for row in verified if row["target"] == target]
+    elsewhere = Counter(row["target"] for row in verified if row["target"] != target)
     timed = not on_target or any(row.get("atp") is not None for row in on_target)
     by = by or ("atp" if timed else "area_cycles")
     unverified = sum(row["status"] == "unverified" for row in matching)
-    answer = Pick(family, problem, target, by, unverified=unverified)
+    answer = Pick(family, problem, target, by, unverified=unverified, elsewhere=dict(elsewhere))
     if not on_target:
         sweep = family and _sweep_text(design, family, wanted | problem, target, table)
         return dataclasses.replace(answer, sweep=sweep)
@@ -152,6 +159,20 @@ def _agrees(row: Row, wanted: Mapping[str, Any]) -> bool:
     )
 
 
+def _with_ring_named(
+    family: type[Design] | None, wanted: Mapping[str, Any], table: list[Row]
+) -> list[Row]:
+    """One ring may have two names, such as newhope and falcon1024. Rows take the one asked for."""
+    if family is None or not {"ring", "n", "q"} <= {f.name for f in dataclasses.fields(family)}:
+        return table
+    try:
+        asked = family(**{k: v for k, v in wanted.items() if k in family.problem}).parameters()
+    except ParameterError:
+        return table
+    same = {name: value for name, value in asked.items() if name in ("n", "q", "root")}
+    return [row | {"ring": asked["ring"]} if _agrees(row, same) else row for row in table]
+
+
 def _problem(
     family: type[Design] | None, wanted: Mapping[str, Any], rows: Sequence[Row]
 ) -> dict[str, Any]:
@@ -186,7 +207,7 @@ def _preference(target: str) -> tuple[bool, bool]:
 
 
 def _point(row: Row) -> tuple[Any, ...]:
-    return tuple(value for column, value in row.items() if column != "sweep")
+    return tuple(value for column, value in row.items() if column not in ("sweep", "parameters"))
 
 
 def _distance(row: Row, budget: Mapping[str, float]) -> float:

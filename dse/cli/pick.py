@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dse.analysis.pick import Pick
     from dse.sweep.rows import Row
 
-_FIGURES = ("luts", "ffs", "dsps", "brams", "cycles", "fmax_mhz", "time_us", "area")
+_FIGURES = ("luts", "ffs", "dsps", "brams", "cycles", "fmax_mhz", "time_us", "power_mw", "area")
 
 
 def _limit(column: str, metavar: str, what: str) -> Callable[[Any], Any]:
@@ -69,6 +69,9 @@ def command(
         _show(found, rows)
     if not rows:
         _explain_miss(design, found, budget, as_json)
+    if found.elsewhere and not target:
+        counts = (f"{count} with --target {name}" for name, count in found.elsewhere.items())
+        click.echo(f"More points were measured: {', '.join(counts)}.", err=True)
     if found.unverified:
         click.echo(f"Left out as unverified: {found.unverified} matching points.", err=True)
     return 0 if rows else 1

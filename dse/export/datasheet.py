@@ -23,6 +23,8 @@ _FOR_PROGRAMMERS = ("Parameters", "Attributes", "Raises")
 _COUNTS = {
     "cycles": "the main operation, from command accepted to done",
     "cycles_io": "the same, from first word in to last word out",
+    "cycles_latency": "one word's way through the pipeline",
+    "cycles_interval": "one operation's start to the next one's, back to back",
 }
 _FIGURES = {
     "target": "Target",
@@ -35,6 +37,8 @@ _FIGURES = {
     "area": "Area",
     "time_us": "Time (µs)",
     "atp": "Area·time",
+    "power_mw": "Power (mW)",
+    "energy_nj": "Energy (nJ)",
     "options": "Options",
     "status": "Status",
 }
@@ -54,7 +58,7 @@ def write_datasheet(
         )
         for stream in core.streams
     ]
-    counts = [(f"`{k}`", n, _COUNTS.get(k, "")) for k, n in (evidence.cycles or {}).items()]
+    counts = [(f"`{name}`", n, _span(name, design)) for name, n in (evidence.cycles or {}).items()]
     shown = [c for c in _FIGURES if any(row.get(c) is not None for row in evidence.rows)]
     text = render(
         "datasheet.md",
@@ -63,12 +67,22 @@ def write_datasheet(
         prose=prose,
         has_bench=evidence.cycles is not None,
         streams=_table(("Stream", "Direction", "Bits", "Has `ready`", "Words"), streams),
-        counts=counts and _table(("Count", "Cycles", ""), counts),
+        counts=counts and _table(("Count", "Cycles", "Of"), counts),
+        counting=inspect.cleandoc(type(design).figures.__doc__ or ""),
+        targets={row["target"] for row in evidence.rows},
         figures=evidence.rows
         and _table([_FIGURES[c] for c in shown], [[*map(row.get, shown)] for row in evidence.rows]),
         tools=dict.fromkeys(w for row in evidence.rows for w in (row.get("tools") or "").split()),
     )
     path.write_text(text, encoding="utf-8")
+
+
+def _span(count: str, design: Design) -> str:
+    part = count.removeprefix("cycles_")
+    operation = part.removesuffix("_io")
+    if operation in design.operations:
+        return f"`{operation}`" + (", from first word in to last word out" * (part != operation))
+    return _COUNTS.get(count, f"the phase `{part}`")
 
 
 def _documentation(circuit: wiring.Component) -> tuple[list[str], dict[str, str]]:
@@ -81,7 +95,7 @@ def _documentation(circuit: wiring.Component) -> tuple[list[str], dict[str, str]
         if not cls.__name__.startswith("_") or cls is type(circuit):
             prose.append(introduction.strip())
         for title, body in zip(sections[::2], sections[1::2], strict=True):
-            if title == "Ports":
+            if title.startswith("Ports"):
                 for names, note in _ENTRY.findall(body):
                     for name in names.split(","):
                         notes.setdefault(name.strip(), " ".join(note.split()))

@@ -30,14 +30,16 @@ def gather(design: Design, results: str | Path | None) -> Evidence:
     rows = [
         row
         for row in (*read_rows(results), *remembered)
-        if identity(row)[:2] == points[0].identity[:2] and row["status"] in MEASURED
+        if row["design"] == design.name and row["status"] in MEASURED
     ]
 
     cycles = None
-    if (bench := design.bench()) is not None:
+    if (bench := design.bench()) is None:
+        rows = [row for row in rows if identity(row)[:2] == points[0].identity[:2]]
+    else:
         netlist = design.netlist()
         key = cache.digest(netlist.key, bench_key(bench))
-        # A row with another key was measured on another version of the circuit.
+        # The key knows a circuit under any of its names, and tells it from its earlier versions.
         rows = [row for row in rows if row.get("verify_key") == f"v{key}"]
         # A matching row shows that the bench has passed, which can save minutes of simulation.
         counts = rows[0] if rows else design.figures(verified_trace(design, netlist, key))
@@ -46,4 +48,4 @@ def gather(design: Design, results: str | Path | None) -> Evidence:
             for name, count in counts.items()
             if name.startswith("cycles") and name not in design.parameters() and count is not None
         }
-    return Evidence(cycles, list({identity(row): row for row in rows}.values()))
+    return Evidence(cycles, list({identity(row)[2:]: row for row in rows}.values()))

@@ -20,8 +20,13 @@ memory_collect
 pmuxtree
 opt_expr -mux_bool -keepdc
 opt_merge
+opt_clean
+wreduce -keepdc t:$add t:$sub t:$mul t:$neg t:$shl t:$shr t:$shift
 # Of a signal's names, opt_clean keeps the one with most attributes: favour those with no $N.
 setattr -set favoured 1 w:* w:*$* %d
+opt_clean -purge
+# A word that repeats bits of its own would look to Verilator like a combinational loop.
+splitnets -driver
 opt_clean -purge
 setattr -unset favoured -unset unused_bits -unset full_case
 write_verilog core.v

@@ -80,6 +80,17 @@ def test_the_table_marks_ties_and_ends_with_the_export_command(pick, tmp_path):
         *["--results", str(tmp_path / "my results.csv"), "--out", "modmul_core"],
     ]
     assert "unverified: 1" in err
+    assert "1 with --target xc7" in err
+
+
+@pytest.mark.parametrize("asked", ["ring=falcon1024", "ring=newhope", "n=1024 q=12289"])
+@pytest.mark.parametrize("measured", ["falcon1024", "newhope"])
+def test_a_ring_is_found_under_any_of_its_names(pick, asked, measured):
+    ring = {"design": "ntt", "ring": measured, "n": 1024, "root": designs.create("ntt", {}).root}
+    rows = [row("kred", 100, 1, 100) | ring]
+    rows[0]["parameters"] += f" ring={measured} n=1024 root={ring['root']}"
+    [best] = json.loads(pick(f"{asked} --json", rows, design="ntt")[1])
+    assert (best["luts"], "ring=falcon1024" in best["export"]) == (100, "falcon" in asked)
 
 
 def test_a_problem_with_no_routed_point_is_ranked_by_area_and_cycles(pick):

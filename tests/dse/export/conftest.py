@@ -19,10 +19,10 @@ def icarus():
     """Runs an exported bench by the documented command. Any compiler warning is a failure."""
     iverilog, vvp = program("iverilog"), program("vvp")
 
-    def run(folder):
+    def run(folder, *options):
         built = iverilog(folder, "-g2012", "core.v", "tb.v")
         assert (built.returncode, built.stdout + built.stderr) == (0, "")
-        return vvp(folder, "a.out")
+        return vvp(folder, "a.out", *options)
 
     return run
 
@@ -34,6 +34,6 @@ def lint():
 
     def run(folder):
         linted = verilator(folder, "--lint-only", "core.v")
-        assert (linted.returncode, linted.stderr) == (0, "")
+        assert (linted.returncode, linted.stderr) == (0, ""), linted.stderr[:1000]
 
     return run

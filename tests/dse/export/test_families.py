@@ -30,6 +30,10 @@ def test_export_passes_its_bench_fails_a_corrupted_one_and_lints(
     run = icarus(tmp_path)
     assert (run.returncode, run.stdout.splitlines()[-1]) == (0, "PASS"), run.stdout[-400:]
 
+    first_phase = int(re.search(r": (\d+) cycles", run.stdout)[1])
+    run = icarus(tmp_path, f"+reset={first_phase // 2}")
+    assert run.stdout.endswith("PASS\n"), f"after a reset in mid-operation: {run.stdout[-400:]}"
+
     vectors = max(tmp_path.glob("expected_*.hex"), key=lambda path: path.stat().st_size)
     first, rest = vectors.read_text().split("\n", 1)
     vectors.write_text(f"{int(first, 16) ^ 1:0{len(first)}x}\n{rest}")

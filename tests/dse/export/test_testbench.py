@@ -35,6 +35,21 @@ class Faulty(wiring.Component):
         return m
 
 
+class Counter(wiring.Component):
+    """Answers each word with the number of those before it."""
+
+    def __init__(self, reset_less):
+        self.count = Signal(4, reset_less=reset_less)
+        port = stream.Signature(4, always_ready=True)
+        super().__init__({"i": In(port), "o": Out(port)})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.d.sync += self.count.eq(self.count + self.i.valid)
+        m.d.comb += [self.o.payload.eq(self.count), self.o.valid.eq(self.i.valid)]
+        return m
+
+
 @pytest.fixture
 def run(tmp_path, icarus):
     def run(circuit, *phases):
@@ -84,6 +99,13 @@ def test_vectors_are_one_hex_word_a_line(run, tmp_path):
 )
 def test_a_faulty_core_fails(run, fault, phase, message):
     assert message in failure(run(Faulty(fault), phase))
+
+
+@pytest.mark.parametrize("reset_less", [False, True])
+def test_a_reset_in_mid_bench_finds_a_register_that_ignores_it(run, icarus, tmp_path, reset_less):
+    counting = Phase("count", {"i": [0] * 6}, {"o": range(6)}, stalls=True)
+    assert run(Counter(reset_less), counting).returncode == 0
+    assert icarus(tmp_path, "+reset=3").stdout.endswith("PASS\n") != reset_less
 
 
 def test_a_hang_fails(run):

@@ -11,7 +11,7 @@ from dse.errors import BadInput
 from dse.export.testbench import write_testbench
 from dse.export.verilog import write_core
 from dse.sim import Phase, simulate
-from hdl.streams import SkidBuffer
+from hdl.streams import SkidBuffer, delayed, delayed_flag
 
 NAMES = "add sub mul and_ or_ xor eq ne lt le gt ge and_ or_ xor".split()
 BINARY = [getattr(operator, name) for name in NAMES]
@@ -23,7 +23,7 @@ UNARY = [
 
 
 class Expressions(wiring.Component):
-    """Seeded trees of every operator, on operands of mixed widths and signs."""
+    """Seeded trees of every operator, on wires, registers and tables of mixed widths and signs."""
 
     def __init__(self, seed):
         self.seed = seed
@@ -32,6 +32,27 @@ class Expressions(wiring.Component):
 
     def elaborate(self, platform):
         m, choose = Module(), random.Random(self.seed).choice
+
+        def named(value):
+            """The value, or an earlier one, through a wire, a register, a table or a submodule."""
+            signal = Signal(choose([value.shape(), signed(3), 3]), name=choose(["x", "x_d1", "t"]))
+            way = choose(["wire", "register", "enabled", "table", "submodule"])
+            if way == "table":
+                words = [choose(range(8)) for _ in range(4)]
+                m.submodules += (table := memory.Memory(shape=3, depth=4, init=words))
+                port = table.read_port(domain=choose(["comb", "sync"]))
+                m.d.comb += port.addr.eq(value)
+                if port.domain == "sync":  # or the clock edge of the bench's reset would read it
+                    m.d.comb += port.en.eq(self.i.valid)
+                value = port.data
+            if way == "submodule":
+                m.submodules += (inner := Module())
+                inner.d.sync += signal.eq(value)
+            elif way == "enabled":
+                m.d.sync += signal.eq(Mux(tree(0), value, signal))
+            else:
+                m.d["sync" if way == "register" else "comb"] += signal.eq(value)
+            return signal
 
         def tree(depth):
             if depth == 0:
@@ -45,16 +66,19 @@ class Expressions(wiring.Component):
                     *[lambda: Mux(a(), b(), c())] * 2,
                     lambda: choose([operator.lshift, operator.rshift])(a(), b()[:2]),
                     lambda: Cat(a(), b()),
+                    lambda: named(a())[-1].replicate(choose([2, 3, 4])),
+                    *[lambda: named(a())] * 3,
                 ]
             )()
 
         results = [Signal(signed(6)) for _ in range(40)]
         for result in results:
-            with m.Switch(tree(1)[:1]):
+            selector, first, condition, second = map(tree, (1, 4, 2, 3))
+            with m.Switch(selector[:1]):
                 with m.Case(0):
-                    m.d.sync += result.eq(tree(4))
-                with m.Case(1), m.If(tree(2).bool()):
-                    m.d.sync += result.eq(tree(3))
+                    m.d.sync += result.eq(first)
+                with m.Case(1), m.If(condition.bool()):
+                    m.d.sync += result.eq(second)
         m.d.comb += self.o.payload.eq(Cat(results))
         m.d.sync += self.o.valid.eq(self.i.valid)
         return m
@@ -95,7 +119,7 @@ def write(circuit, phase, folder):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_folded_expressions_keep_their_values(seed, tmp_path, icarus):
+def test_tidied_expressions_keep_their_values(seed, tmp_path, icarus):
     words = random.Random(seed).sample(range(1 << 16), 150)
     recording = Phase("p", {"i": words}, {"o": len(words)})
     [seen] = simulate(Expressions(seed), [recording], simulator="amaranth")
@@ -119,7 +143,38 @@ def test_it_reads_like_its_source():
     assert (
         "module skid (\n  input wire clk,\n  input wire rst,\n  input wire [3:0] i_pay" in verilog
     )
-    assert "empty ? i_payload : spare" in verilog or "i_ready ? i_payload : spare" in verilog
+    assert "i_ready ? i_payload : spare" in verilog
+    assert "    if (rst) o_valid <= 1'b0;\n    else if (" in verilog
+
+
+class Lookup(wiring.Component):
+    """Looks up the word that came two cycles ago, and extends its sign."""
+
+    def __init__(self):
+        ports = (stream.Signature(shape, always_ready=True) for shape in (2, 8))
+        super().__init__({"i": In(next(ports)), "o": Out(next(ports))})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.squares = table = memory.Memory(shape=signed(5), depth=4, init=[0, 1, 4, -9])
+        port = table.read_port(domain="comb")
+        m.d.comb += port.addr.eq(delayed(m, self.i.payload, 2))
+        square = Signal(signed(5), reset_less=True)
+        m.d.sync += square.eq(port.data)
+        m.d.comb += self.o.payload.eq(square)
+        m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid, 3))
+        return m
+
+
+def test_delays_are_named_after_their_source_and_a_table_is_read_into_its_register(
+    tmp_path, icarus, lint
+):
+    verilog = write(Lookup(), Phase("p", {"i": [3, 2, 1]}, {"o": [-9, 4, 1]}), tmp_path)
+    assert "i_payload_d1 <= i_payload; i_payload_d2 <= i_payload_d1;" in verilog
+    assert "square <= squares[i_payload_d2];" in verilog
+    assert "{3{square[4]}}" in verilog
+    assert icarus(tmp_path).stdout.endswith("PASS\n")
+    lint(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["", "2fast", "my core", "a;b", "ψ", "x" * 129, "module", "logic"])
