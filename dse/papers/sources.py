@@ -7,10 +7,13 @@ import pandas as pd
 
 from dse.analysis.metrics import DEFAULT_WEIGHTS, Weights, with_metrics
 from dse.errors import unknown
+from dse.files import read_table
 from dse.paths import DATA
 from hdl.rings import RINGS
 
 _FOLDER = DATA / "published"
+# Columns that mix numbers with expressions, such as 2^15.
+_AS_PRINTED = {"bian_table1": ("q",), "nguyen_table1": ("k", "two_pow_m")}
 _PEER_TARGETS = ("ecp5", "xc7")
 
 
@@ -59,7 +62,7 @@ def published(name: str) -> pd.DataFrame:
     names = sorted(path.stem for path in _FOLDER.glob("*.csv"))
     if name not in names:
         raise unknown("published table", name, names)
-    return pd.read_csv(_FOLDER / f"{name}.csv")
+    return read_table(_FOLDER / f"{name}.csv", text=_AS_PRINTED.get(name, ()))
 
 
 def peers(target: str = "ecp5", weights: Weights = DEFAULT_WEIGHTS) -> pd.DataFrame:

@@ -7,11 +7,10 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from dse import designs
 from dse.analysis.plots import style
 from dse.analysis.plots.tradeoff import area_time
 
-# Parameters that say what is computed. Points that differ in one do not share a front.
-_PROBLEM = ("ring", "set", "role", "n", "q", "root")
 _MAX_PANELS = 9
 
 
@@ -32,7 +31,10 @@ def plot_results(rows: pd.DataFrame) -> Figure:
     """Area against time for rows of one design and target, with a panel for each problem."""
     rows = rows.dropna(axis="columns", how="all")
     parameters = [str(name) for name in rows.columns[1 : list(rows).index("target")]]
-    problem = distinguishing(rows, [name for name in _PROBLEM if name in parameters])
+    design = rows["design"].iloc[0]
+    family = designs.family(design) if design in designs.names() else designs.Design
+    # Points that compute different things do not share a front.
+    problem = distinguishing(rows, [name for name in family.problem if name in parameters])
     groups = [part for _, part in rows.groupby(problem, dropna=False)] if problem else [rows]
     shares_front = len(groups) <= min(_MAX_PANELS, max(len(rows) // 2, 1))
     if not shares_front:
