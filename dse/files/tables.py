@@ -121,7 +121,10 @@ def _header(cells: Sequence[str], where: str) -> list[str]:
 
 
 def _find_header(content: str, required: Collection[str], path: Path) -> tuple[str, int]:
-    """The delimiter and line of the first widest row that has every required name."""
+    """The delimiter and line of the first row with every required name that is not a title.
+
+    A title is at most half as wide as the table. Rows with numbers in them come last.
+    """
     wanted = {*map(_name, required)}
     candidates = []
     for line, text in enumerate(islice(io.StringIO(content), _HEADER_WITHIN), 1):
@@ -132,11 +135,15 @@ def _find_header(content: str, required: Collection[str], path: Path) -> tuple[s
                 continue
             names = [_name(cell) for cell in cells[: MAX_COLUMNS + 1] if cell.strip()]
             if names and wanted <= {*names} and not all(map(numbers.readings, names)):
-                candidates.append((-len(names), line, delimiter))
+                candidates.append((len(names), any(map(numbers.readings, names)), line, delimiter))
     if not candidates:
         needs = f" that names {', '.join(required)}" if required else ""
         raise BadInput(f"{path} has no header row{needs} in its first {_HEADER_WITHIN} lines")
-    _, line, delimiter = min(candidates, key=lambda candidate: candidate[:2])
+    widest = max(width for width, *_ in candidates)
+    *_, line, delimiter = min(
+        (candidate for candidate in candidates if 2 * candidate[0] > widest),
+        key=lambda candidate: (*candidate[1:3], -candidate[0]),
+    )
     return delimiter, line
 
 

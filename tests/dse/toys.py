@@ -1,18 +1,29 @@
-"""A family small enough to measure in a test, with faults to order."""
+"""A family small enough to measure in a test, with faults to order, and a target with no tools."""
 
 import os
-import time
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from dse import tools
 from dse.designs import Design, parameter
 from dse.designs.operands import field, integers
+from dse.flows import Flow, NoFit
 from dse.sim import Phase
 from hdl.errors import ParameterError
 from hdl.streams import delayed, delayed_flag
+
+#: Leaves its process number in the folder that it runs in, then waits for a file called `open`.
+_WAITING_TOOL = """
+import os, time
+open(f"{os.getpid()}.pid", "w").close()
+while not os.path.exists("open"):
+    time.sleep(0.05)
+"""
 
 
 class Adder(wiring.Component):
@@ -44,7 +55,7 @@ class Toy(Design):
     fault: str = parameter(
         "none",
         "what goes wrong",
-        choices=("none", "off-by-one", "hang", "raise", "crash"),
+        choices=("none", "off-by-one", "wait", "raise", "crash"),
         aliases={"fine": "none"},
     )
 
@@ -55,8 +66,8 @@ class Toy(Design):
             self.resolve(step=3)
 
     def circuit(self):
-        if self.fault == "hang":
-            time.sleep(600)
+        if self.fault == "wait":
+            tools.run(sys.executable, ["-S", "-c", _WAITING_TOOL], Path(os.environ["TOY_GATE"]))
         if self.fault == "raise":
             raise KeyError("no such wire")
         if self.fault == "crash":
@@ -77,3 +88,29 @@ class Toy(Design):
         words = integers(field(request, "a"), "a", None, 0, 2**self.width - 1)
         [seen] = simulate([Phase("add", {"i": words}, {"o": len(words)})])
         return {"c": seen.outputs["o"], "cycles": seen.cycles}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counting(Flow):
+    """Takes the width for the area, and writes each time that it does so to the file TOY_LOG."""
+
+    name = "counting"
+    columns = ("luts", "ffs", "dsps", "brams", "fmax_mhz")
+    programs = ()
+
+    capacity: int = parameter(100, "the widest word that fits")
+
+    def recipe(self):
+        return [self.capacity]
+
+    def measure(self, subject):
+        width = subject.netlist.ports[0].width
+        if width > self.capacity:
+            raise NoFit(f"needs {width} luts, but there are {self.capacity}")
+
+        def compute(folder):
+            with open(os.environ["TOY_LOG"], "a") as log:
+                print(width, file=log)
+            return {"luts": width, "ffs": 2 * width, "dsps": 1, "brams": 2, "fmax_mhz": 800 / width}
+
+        return subject.step("counting", subject.netlist.key, compute).values

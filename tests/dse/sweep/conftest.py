@@ -1,0 +1,38 @@
+import pytest
+
+from dse import Sweep, designs
+from dse.sweep.measure import measure
+from dse.sweep.point import Point
+from tests.dse.toys import Counting
+
+
+@pytest.fixture
+def counted(scratch, no_compiler, monkeypatch):
+    """Gives the widths that the counting target has worked on so far."""
+    log = scratch / "counted.txt"
+    log.touch()
+    monkeypatch.setenv("TOY_LOG", str(log))
+    return lambda: [*map(int, log.read_text().split())]
+
+
+@pytest.fixture
+def toys(counted):
+    """Makes a sweep on the counting target, with a point for each dictionary of parameters."""
+
+    def sweep(*points, **options):
+        family = designs.family("toys.py")
+        return Sweep(tuple(Point.attempt(family, p, Counting(**options)) for p in points))
+
+    return sweep
+
+
+@pytest.fixture
+def here():
+    """An executor with no workers, which saves the time that they take to start."""
+
+    def execute(jobs, limit):
+        execute.jobs += jobs
+        yield from enumerate(map(measure, jobs))
+
+    execute.jobs = []
+    return execute
