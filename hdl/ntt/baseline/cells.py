@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
@@ -10,12 +11,16 @@ from amaranth.lib.memory import Memory
 
 
 def block_ram(
-    m: Module, shape: data.ArrayLayout, depth: int, init: Sequence[Sequence[int]] = ()
+    m: Module, name: str, shape: data.ArrayLayout, depth: int, init: Sequence[Any] = ()
 ) -> Memory:
     """A memory in which no row is read, for use, in the cycle in which it is written."""
-    ram = Memory(shape=shape, depth=depth, init=init, attrs={"no_rw_check": 1})
-    m.submodules += ram
+    attrs: dict[str, Any] = {"no_rw_check": 1}
+    ram = m.submodules[name] = Memory(shape=shape, depth=depth, init=init, attrs=attrs)
     return ram
+
+
+def lanes_of(row: data.View) -> list[Value]:
+    return [row[lane] for lane in range(len(row))]
 
 
 def gated(m: Module, keep: Value, value: Value, otherwise: int = 0) -> Signal:

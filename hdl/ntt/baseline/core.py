@@ -2,6 +2,7 @@
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
+from amaranth.lib.enum import EnumView
 
 from hdl.ntt.baseline.cells import one_hot
 from hdl.ntt.baseline.engine import Engine
@@ -63,10 +64,13 @@ class BaselineCore(NttCore):
         m.d.sync += idle.eq(unloaded | idle & ~self.command.valid)
         return m
 
-    def _load(self, m: Module, op: Value, count: Value, started: Value) -> tuple[Value, Value]:
+    def _load(
+        self, m: Module, op: "EnumView[Op]", count: Value, started: Value
+    ) -> tuple[Value, Value]:
         """Returns whether a word is being written, and whether the last is being accepted."""
         engine, operands = self.engine, self.operands
-        taken, last = Signal(), Signal()
+        taken = Signal()
+        last = Signal(name="last_operand")
         m.d.sync += taken.eq(operands.valid & operands.ready)
         # `count` lags by the word in the input register.
         m.d.comb += last.eq(operands.ready & operands.valid & count[1:].all() & (count[0] | taken))
@@ -86,11 +90,13 @@ class BaselineCore(NttCore):
         ]
         return taken, last
 
-    def _run(self, m: Module, op: Value, loaded: Value) -> Value:
+    def _run(self, m: Module, op: "EnumView[Op]", loaded: Value) -> Value:
         """Gives the engine its tasks. Returns a pulse once the last has ended."""
         command, programs = self.engine.command, self._programs()
         step = Signal(range(max(map(len, programs.values()))))
-        last, waiting, computed = Signal(), Signal(), Signal()
+        last = Signal(name="last_task")
+        waiting = Signal()
+        computed = Signal()
         # A task lasts far longer than the cycle that this lookup takes.
         with m.Switch(Cat(op, step)):
             for case, program in programs.items():
@@ -110,7 +116,9 @@ class BaselineCore(NttCore):
         m.d.comb += computed.eq(waiting & command.ready)
         return computed
 
-    def _unload(self, m: Module, op: Value, index: Value, computed: Value) -> tuple[Value, Value]:
+    def _unload(
+        self, m: Module, op: "EnumView[Op]", index: Value, computed: Value
+    ) -> tuple[Value, Value]:
         """Returns whether a word is being read, and whether the last has left the pipeline."""
         engine = self.engine
         buffer = m.submodules.buffer = SkidBuffer(self.ring.bits)

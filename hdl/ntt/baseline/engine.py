@@ -12,7 +12,7 @@ from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.products import times
 from hdl.arith.ranges import Range
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.cells import one_hot, selected
+from hdl.ntt.baseline.cells import lanes_of, one_hot, selected
 from hdl.ntt.baseline.program import Program, Task
 from hdl.ntt.interface import Pass
 from hdl.rings import Ring, nearest_prime
@@ -79,6 +79,9 @@ class Engine(wiring.Component):
             }
         )
 
+    def elaborate(self, platform: object) -> Module:
+        raise NotImplementedError
+
     def input_position(self, task: Task, index: Value) -> Value:
         """Where `task` expects coefficient `index` of its operand.
 
@@ -125,7 +128,7 @@ class Engine(wiring.Component):
         entry = Signal(self.values.shape, reset_less=True)
         advance = ~(idle & self.read.hold)
         fetched = Cat(memories.read(m, bank, address[self.lane_bits :], advance) for bank in banks)
-        chosen = selected(m, list(row), choice)
+        chosen = selected(m, lanes_of(row), choice)
         with m.If(advance):
             m.d.sync += [
                 address.eq(Mux(idle, asked, own)),

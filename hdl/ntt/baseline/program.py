@@ -41,7 +41,7 @@ class Program(wiring.Component):
     """Holds the mode of the present pass, until the sequencer says that it has ended.
 
     Every mode has the fields `kind`, `table`, `moves` (the pass writes to the other of the slot
-    and the scratch area) and `last`, and those in `fields`. A pass lasts at least two cycles.
+    and the scratch area) and `last`, and the one-bit `flags`. A pass lasts at least two cycles.
 
     Ports
     -----
@@ -60,10 +60,10 @@ class Program(wiring.Component):
     upcoming: data.View
     mode: data.View
 
-    def __init__(self, programs: Mapping[Task, Sequence[Step]], fields: Mapping[str, int]) -> None:
+    def __init__(self, programs: Mapping[Task, Sequence[Step]], flags: Sequence[str]) -> None:
         self._programs = programs
         self._layout = data.StructLayout(
-            {"kind": Pass, "table": Table, "moves": 1, "last": 1, **fields}
+            {"kind": Pass, "table": Table, "moves": 1, "last": 1, **dict.fromkeys(flags, 1)}
         )
         super().__init__(
             {
@@ -105,12 +105,12 @@ class Program(wiring.Component):
         ]
         return m
 
-    def _step(self, m: Module, task: Value, index: int) -> Value:
+    def _step(self, m: Module, task: "enum.EnumView[Task]", index: int) -> Value:
         mode = Signal(self._layout)
         with m.Switch(task):
             for case, steps in self._programs.items():
                 if index < len(steps):
                     with m.Case(case):
-                        fields = {**steps[index], "last": index == len(steps) - 1}
+                        fields: dict[Any, Any] = {**steps[index], "last": index == len(steps) - 1}
                         m.d.comb += mode.eq(self._layout.const(fields))
         return Value.cast(mode)

@@ -8,6 +8,7 @@ from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
 from hdl.arith.style import choose_style
+from hdl.ntt.baseline.cells import lanes_of
 
 #: The modulus that the bit-11 offset is made for, as K·2^M + 1.
 Q, K, M = 12289, 3, 12
@@ -50,6 +51,9 @@ class Butterfly(wiring.Component):
         inputs = {"layer": In(1), "values": In(pair), "factors": In(pair)}
         super().__init__({**inputs, "products": Out(pair), "sums": Out(pair)})
 
+    def elaborate(self, platform: object) -> Module:
+        raise NotImplementedError
+
 
 class OffsetButterfly(Butterfly):
     """Algorithm 5 with the offsets of Section 3.2, which keep every word in 16 unsigned bits.
@@ -76,7 +80,7 @@ class OffsetButterfly(Butterfly):
             self.products[0].eq(self._lane(m, 0, layer_offsets=(-2 * Q - 1, -2 * Q - 1))),
             self.products[1].eq(self._lane(m, 1, layer_offsets=(0, -2 * Q))),
         ]
-        not_u, v = (_register(m, product) for product in self.products)
+        not_u, v = (_register(m, product) for product in lanes_of(self.products))
         m.d.comb += [self.sums[0].eq(not_u - v), self.sums[1].eq(_register(m, not_u + v))]
         return m
 

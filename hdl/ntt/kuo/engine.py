@@ -7,7 +7,7 @@ from amaranth.lib.memory import Memory
 from hdl import memories
 from hdl.arith.reducers import REDUCERS
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.cells import block_ram, gated, one_hot
+from hdl.ntt.baseline.cells import block_ram, gated, lanes_of, one_hot
 from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.kuo.butterfly import Butterfly, OffsetButterfly, Q, ReducingButterfly
@@ -79,7 +79,7 @@ class KuoEngine(Engine):
         target = Mux(control.in_scratch ^ control.mode.moves, self.slots, slot)
 
         half = data.ArrayLayout(self.values.shape, self.lanes // 2)
-        banks = [block_ram(m, half, (self.slots + 1) * self.rows) for _ in range(2)]
+        banks = [block_ram(m, f"bank{i}", half, (self.slots + 1) * self.rows) for i in range(2)]
         mode, count = control.mode, control.read_count
         reversed_count = count[::-1] ^ mode.mirrored.replicate(len(count))
         self._read(m, banks, Mux(mode.reorder, reversed_count, count), source)
@@ -114,14 +114,14 @@ class KuoEngine(Engine):
     def _factors(self, m: Module, control: Sequencer, results: data.View) -> data.View:
         """What each lane is multiplied by, in step with `row`."""
         mode, mask, unit = control.mode, control.twiddle_mask, self._units[0]
-        ram = block_ram(m, self.row_layout, len(Table) * self.rows, self._tables())
+        ram = block_ram(m, "tables", self.row_layout, len(Table) * self.rows, self._tables())
         unit_bits = self.lane_bits - 1
         address = Cat(control.read_count[self.lane_bits :] & mask[unit_bits:], mode.table)
         fetched = data.View(self.row_layout, memories.read(m, ram, address))
 
         # HOLD leaves its factor short of one product's gain, so that POINTWISE is exact.
         hold_factor = pow(unit.product_gain, -2, self.ring.q)
-        stored = [gated(m, ~mode.holds, factor, hold_factor) for factor in fetched]
+        stored = [gated(m, ~mode.holds, factor, hold_factor) for factor in lanes_of(fetched)]
         factors = Signal(self.row_layout, reset_less=True)
         for lane in range(self.lanes):
             m.d.sync += factors[lane].eq(stored[lane])
@@ -188,7 +188,7 @@ class KuoEngine(Engine):
             single = Mux(idle, self.write.data[lane], self.entry)
             merged = gated(m, idle | mode.reorder, single)
             merged |= gated(m, multiplies, self._units[lane // 2].products[lane % 2])
-            for turn, value in zip(turns[side], unit.sums, strict=True):
+            for turn, value in zip(turns[side], lanes_of(unit.sums), strict=True):
                 ones = (1 << len(value)) - 1
                 merged |= (
                     ~gated(m, turn, value, ones) if unit.complements else gated(m, turn, value)

@@ -40,7 +40,7 @@ class Sequencer(Elaboratable):
         self, log_n: int, lane_bits: int, reorder: bool, delays: tuple[int, int, int]
     ) -> None:
         self._lane_bits, self._delays = lane_bits, delays
-        flags = dict.fromkeys(("layer", "reorder", "mirrored", "holds"), 1)
+        flags = "layer", "reorder", "mirrored", "holds"
         self.program = Program(programs(log_n, reorder), flags)
         self.mode = self.program.mode
         #: Whether the sweep reads the scratch area, or the slot.
@@ -48,14 +48,16 @@ class Sequencer(Elaboratable):
         #: The bits of a butterfly's number that make its twiddle's exponent: P in Algorithm 5.
         self.twiddle_mask = Signal(log_n - 1, init=(1 << log_n - 1) - 1)
         #: Positions. They go up by a row, or by one in a reordering.
-        self.read_count, self.write_count = Signal(log_n), Signal(log_n)
+        self.read_count = Signal(log_n)
+        self.write_count = Signal(log_n)
         self.writing = Signal()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         program = m.submodules.program = self.program
         mode, mask = self.mode, self.twiddle_mask
-        reading, swept = Signal(), Signal()
+        reading = Signal()
+        swept = Signal()
 
         read_last = self._count(m, self.read_count, reading)
         self._count(m, self.write_count, self.writing)

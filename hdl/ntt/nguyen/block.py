@@ -11,6 +11,7 @@ from hdl.arith.pipeline import BIT, Pipeline, Term
 from hdl.arith.products import product
 from hdl.arith.ranges import Range
 from hdl.arith.reducers.kred import k_red, k_red_2x, split_modulus
+from hdl.ntt.baseline.cells import lanes_of
 
 LANES = 4
 #: Two adders in a row are no slower than a DSP, up to about this width.
@@ -70,7 +71,7 @@ class Block(wiring.Component):
         super().__init__({**inputs, **factors, "results": Out(row)})
 
         self._pipe = Pipeline(adders_per_stage=2 if self.span.width <= _NARROW_BITS else 1)
-        lanes = [self._pipe.input(self.span, value) for value in self.values]
+        lanes = [self._pipe.input(self.span, value) for value in lanes_of(self.values)]
         middle = self._layer(lanes, self.first_factors)
         self._results = self._layer(middle, self.second_factors)
         self.layer_latency = middle[0].stage
@@ -79,7 +80,7 @@ class Block(wiring.Component):
         """Two sums and two differences, or in MUL mode v and u of each butterfly in turn."""
         pipe, q = self._pipe, self._q
         reduced = []
-        for u, v, factor in zip(lanes[0::2], lanes[1::2], factors, strict=True):
+        for u, v, factor in zip(lanes[0::2], lanes[1::2], lanes_of(factors), strict=True):
             v = k_red_2x(pipe, product(pipe, v, pipe.input(Range.residues(q), factor, v.stage)), q)
             # K-RED narrows a value, so it goes first and the delay after it.
             reduced += [pipe.at(k_red(pipe, u, q), v.stage), v]

@@ -7,7 +7,7 @@ from amaranth.lib.memory import Memory
 from hdl import memories
 from hdl.arith.reducers.kred import split_modulus
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.cells import block_ram, gated, one_hot, selected
+from hdl.ntt.baseline.cells import block_ram, gated, lanes_of, one_hot, selected
 from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.nguyen.block import LANES, Block, is_bounded
@@ -72,7 +72,7 @@ class NguyenEngine(Engine):
         source = Mux(control.in_scratch, scratch, slot)
         target = Mux(control.in_scratch ^ control.mode.moves, scratch, slot)
 
-        ram = block_ram(m, self.row_layout, (self.slots + self.reorder) * self.rows)
+        ram = block_ram(m, "coefficients", self.row_layout, (self.slots + self.reorder) * self.rows)
         self._read(m, [ram], Cat(control.lane, control.read_row), source)
         m.d.comb += [block.transform.eq(control.mode.transform), block.values.eq(self.row)]
         self._factors(m, control)
@@ -119,12 +119,12 @@ class NguyenEngine(Engine):
             (0, block.second_factors, block.layer_latency),
         ):
             contents = [row[first_lane::2] for row in tables]
-            ram = block_ram(m, pair, len(Table) * self.rows, contents)
+            ram = block_ram(m, f"ram{2 - first_lane}", pair, len(Table) * self.rows, contents)
             row = memories.read(m, ram, Cat(delayed(m, control.factor_row, lag), mode.table))
-            for factor, stored in zip(factors, data.View(pair, row), strict=True):
+            for index, stored in enumerate(lanes_of(data.View(pair, row))):
                 # HOLD leaves its factor short of one product's gain, so that POINTWISE is exact.
                 stored = gated(m, ~mode.scales, stored, pow(k, -6, q))
-                m.d.comb += factor.eq(gated(m, ~mode.constant, stored, pow(k, -3, q)))
+                m.d.comb += factors[index].eq(gated(m, ~mode.constant, stored, pow(k, -3, q)))
             port = ram.write_port(granularity=1)
             m.d.comb += [
                 port.addr.eq(Cat(copy_row, Table.HELD)),
@@ -142,7 +142,7 @@ class NguyenEngine(Engine):
         """
         idle, mode = self.command.ready, control.mode
         # ages[i][t] is lane i's result of t cycles ago. Entry j of its SIPO has age i + 3 - j.
-        ages = [[result] for result in self._block.results]
+        ages = [[result] for result in lanes_of(self._block.results)]
         for lane, chain in enumerate(ages):
             for _ in range(lane + _SIPO_LATENCY):
                 chain.append(delayed(m, chain[-1], 1))

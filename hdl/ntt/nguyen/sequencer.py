@@ -21,7 +21,7 @@ def programs(reorder: bool) -> dict[Task, list[Step]]:
     reverse = {"kind": Pass.REORDER, "reverses": 1, "constant": 1, "moves": 1}
     restore = {"kind": Pass.REORDER, "restores": 1, "constant": 1, "moves": 1}
     mirror = {**reverse, "mirrored": 1}
-    products = {
+    products: dict[Task, list[Step]] = {
         Task.HOLD: [
             {"kind": Pass.POINTWISE, "scales": 1},
             {"kind": Pass.POINTWISE, "copies": 1},
@@ -29,11 +29,13 @@ def programs(reorder: bool) -> dict[Task, list[Step]]:
         Task.POINTWISE: [{"kind": Pass.POINTWISE, "table": Table.HELD}],
     }
     if reorder:
-        return products | {
+        return {
+            **products,
             Task.FORWARD: [twist, reverse, butterflies, restore],
             Task.INVERSE: [mirror, butterflies, restore, untwist],
         }
-    return products | {
+    return {
+        **products,
         Task.FORWARD: [twist, butterflies],
         Task.INVERSE: [mirror, butterflies, {**untwist, "moves": 1}],
         Task.INVERSE_SCATTERED: [butterflies, untwist],
@@ -60,15 +62,17 @@ class Sequencer(Elaboratable):
 
     def __init__(self, log_n: int, reorder: bool, write_delay: int, copy_delay: int) -> None:
         self._reorder, self._write_delay, self._copy_delay = reorder, write_delay, copy_delay
-        self.program = Program(programs(reorder), dict.fromkeys(_FLAGS, 1))
+        self.program = Program(programs(reorder), _FLAGS)
         self.mode = self.program.mode
         row_bits = log_n - 2
         #: Whether the sweep reads the scratch area, or the slot.
         self.in_scratch = Signal()
         self.reading = Signal()
         #: The sweep's step, and in a copy the lane within it.
-        self.step, self.lane = Signal(row_bits), Signal(2)
-        self.read_row, self.write_row = Signal(row_bits), Signal(row_bits)
+        self.step = Signal(row_bits)
+        self.lane = Signal(2)
+        self.read_row = Signal(row_bits)
+        self.write_row = Signal(row_bits)
         #: The row of the factor tables. In a transform it is j·N/4m of Algorithm 1.
         self.factor_row = Signal(row_bits)
 
