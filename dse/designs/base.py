@@ -64,6 +64,11 @@ class Design:
         """Every parameter. One that does not apply to this point is `None`."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
+    def _repr_html_(self) -> str:
+        from dse.display import design_html
+
+        return design_html(self)
+
     def circuit(self) -> wiring.Component:
         """A new circuit, with only streams for ports, whose docstring gives their protocol."""
         raise NotImplementedError

@@ -93,10 +93,10 @@ class Pipeline:
         """A term for `value`, which comes straight from a register."""
         return Term(Signal(span.shape) if value is None else value, span, stage).within(span)
 
-    def register(self, term: Term, name: str = "staged") -> Term:
+    def register(self, term: Term, name: str = "staged", init: int = 0) -> Term:
         if isinstance(term.value, Const):
             return term
-        signal = Signal(term.range.shape, reset_less=True, name=name)
+        signal = Signal(term.range.shape, init=init, reset_less=True, name=name)
         self._registers.append(signal.eq(term.value))
         return replace(term, value=signal, stage=term.stage + 1, depth=0)
 
@@ -169,12 +169,23 @@ class Pipeline:
         stage, depth = max(term.stage for term in terms), max(term.depth for term in terms)
         return self._named(Term(value, span, stage, depth + 1), "selected")
 
+    def merge(self, *terms: Term) -> Term:
+        """Whichever of `terms` is not zero. One LUT merges four, where a multiplexer takes two."""
+        terms = tuple(self.aligned(*terms))
+        span = reduce(or_, (term.range for term in terms))
+        self.area += span.width * ((len(terms) + 1) // 3)
+        value = reduce(or_, (term.within(span).value for term in terms))
+        stage, depth = max(term.stage for term in terms), max(term.depth for term in terms)
+        return self._named(Term(value, span, stage, depth + 1), "merged")
+
     def override(self, term: Term, condition: Term, value: int = 0) -> Term:
         """`term` a stage later, or `value` where `condition` holds: a flip-flop's own reset."""
         term, condition = self.aligned(term, condition, room=0)
         span = term.range | Range(value, value)
         chosen = Mux(condition.value, Const(value, span.shape), term.within(span).value)
-        return self.register(Term(chosen, span, max(term.stage, condition.stage)), "overridden")
+        # An ECP5 flip-flop resets to its initial value only; any other would cost a LUT.
+        stage = max(term.stage, condition.stage)
+        return self.register(Term(chosen, span, stage), "overridden", init=value)
 
     def lookup(self, index: Term, table: Sequence[int]) -> Term:
         """`table[index]` in logic, for an unsigned index of a few bits."""

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from amaranth import Value
+
 from hdl.arith.pipeline import BIT, Pipeline, Term
 from hdl.arith.ranges import Range
 from hdl.arith.reducers.kred import split_modulus
 from hdl.arith.style import Style
 from hdl.ntt.bounds import Bounds
-from hdl.ntt.program import Mode
+from hdl.ntt.program import Exchange, Mode
 from hdl.ntt.sequencer import Sequencer
 
 Pair = tuple[Term, Term]
+#: Up to this width a table costs less than a carry chain, which takes 4 LUTs to enter and leave.
+_SHORT_BITS = 7
 
 
 class Column:
@@ -50,9 +54,12 @@ class Column:
 
     def butterfly(self, u: Term, multiplicand: Term, w: Term) -> Pair:
         pipe, reducer = self.pipe, self.reducer
-        t = reducer.reduce(pipe, self.style.multiply(pipe, multiplicand, w).within(reducer.inputs))
+        # Registers that follow no logic can be placed right beside the multiplier.
+        product = self.style.multiply(pipe, pipe.register(multiplicand), pipe.register(w))
+        t = reducer.reduce(pipe, product.within(reducer.inputs))
         # (u + v)/2 = u + (v - u)/2, so the inverse needs no adder of its own for the sum.
-        addend = pipe.select(t, (self.in_mode(Mode.INVERSE), self.half(multiplicand)))
+        [t] = pipe.aligned(t)
+        addend = pipe.select(t, (self.in_mode(Mode.INVERSE), self.half(multiplicand, t.stage)))
         addend = self.only_in(addend, Mode.FORWARD, Mode.INVERSE, Mode.SWAP_SCALE, Mode.PRODUCT)
         u, t = pipe.at(u, addend.stage - 1), pipe.at(t, addend.stage - 1)
         sums = self.bounds.sums
@@ -65,16 +72,27 @@ class Column:
         x, y = (reducer.after_sum(pipe, value).within(self.bounds.words) for value in (x, y))
         return x, y
 
-    def half(self, difference: Term) -> Term:
-        """difference/2 mod q. An odd one first loses q = k·2^m + 1, which touches few bits."""
+    def half(self, difference: Term, stage: int) -> Term:
+        """difference/2 mod q, for use at `stage`.
+
+        An odd one first loses q = k·2^m + 1, which touches only its top bits.
+        """
         pipe = self.pipe
         k, m = split_modulus(self.reducer.q)
         span = self.bounds.differences
-        # A register of its own keeps this load off the multiplier's operand.
         difference = pipe.register(difference.within(span))
-        correction = pipe.lookup(difference.bit(0), [0, k]) << m - 1
         halves = Range(span.low - self.reducer.q, span.high) >> 1
-        return pipe.registered(pipe.subtract(difference >> 1, correction, span=halves))
+        half, odd = (difference >> 1).within(halves), difference.bit(0)
+        top = (half >> m - 1).within(Range.of_bits(halves.width - m + 1))
+        if top.range.width > _SHORT_BITS:
+            correction = pipe.lookup(odd, [0, k]) << m - 1
+            return pipe.registered(pipe.subtract(half, correction, span=halves))
+        # The XOR that flips these bits fits in the LUT of the multiplexer that follows.
+        rows = top.range.high + 1
+        flips = pipe.lookup(top, [value ^ (value - k) % rows for value in range(rows)])
+        flips = pipe.override(flips, replace(odd, value=~odd.value))
+        half, flips = (pipe.at(term, max(stage, flips.stage)) for term in (half, flips))
+        return replace(half, value=half.value ^ (flips << m - 1).value).within(halves)
 
     def exchange(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Trade the pair bit for another bit of the index.
@@ -84,25 +102,34 @@ class Column:
         """
         pipe, sequencer, index = self.pipe, self.sequencer, self.index
         distance = 1 << index
-        flat = pipe.aligned(*(term for pair in pairs for term in pair))
-        stage = flat[0].stage + distance
-        uppers, lowers = ([pipe.at(term, stage) for term in flat[half::2]] for half in (0, 1))
-
-        timed = sequencer.during(lambda sweep: sweep.steps[index].exchange == "time")
-        is_first = Term(timed & ~sequencer.counter[index], BIT)
-        is_second = Term(timed & sequencer.counter[index], BIT)
+        flat = pipe.aligned(*(term for pair in pairs for term in pair), room=0)
+        stage = flat[0].stage + distance + 1
+        uppers, lowers = flat[0::2], flat[1::2]
         row_bits = sorted({step.exchange for step in self.steps if isinstance(step.exchange, int)})
 
+        def trading(*exchanges: Exchange) -> Value:
+            return sequencer.during(lambda sweep: sweep.steps[index].exchange in exchanges)
+
+        def source(term: Term, wanted: Value, words_ago: int = 0) -> Term:
+            """`term` as it was that many words ago, or zero when this word does not want it."""
+            term = replace(pipe.at(term, stage - 1 + words_ago), stage=stage - 1)
+            return pipe.override(term, Term(~wanted, BIT))
+
+        is_first = trading("time") & ~sequencer.counter[index]
+        is_second = trading("time") & sequencer.counter[index]
         result = []
         for row, (upper, lower) in enumerate(zip(uppers, lowers, strict=True)):
-            next_upper = replace(flat[2 * row], stage=stage)
-            previous_lower = replace(pipe.at(lower, stage + distance), stage=stage)
-            into_upper, into_lower = [(is_second, previous_lower)], [(is_first, next_upper)]
-            for bit in row_bits:
-                chosen = sequencer.flag(lambda sweep, bit=bit: sweep.steps[index].exchange == bit)
-                if row >> bit & 1:
-                    into_upper.append((chosen, lowers[row ^ 1 << bit]))
-                else:
-                    into_lower.append((chosen, uppers[row ^ 1 << bit]))
-            result.append((pipe.select(upper, *into_upper), pipe.select(lower, *into_lower)))
+            ones = [bit for bit in row_bits if row >> bit & 1]
+            zeros = [bit for bit in row_bits if bit not in ones]
+            new_upper = pipe.merge(
+                source(upper, ~(is_second | trading(*ones))),
+                source(lower, is_second, distance),
+                *(source(lowers[row ^ 1 << bit], trading(bit)) for bit in ones),
+            )
+            new_lower = pipe.merge(
+                source(lower, ~(is_first | trading(*zeros))),
+                source(upper, is_first, -distance),
+                *(source(uppers[row ^ 1 << bit], trading(bit)) for bit in zeros),
+            )
+            result.append((new_upper, new_lower))
         return result

@@ -4,7 +4,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from hdl.arith.canonical import canonical
-from hdl.arith.pipeline import Pipeline
+from hdl.arith.pipeline import BIT, Pipeline, Term
 from hdl.arith.ranges import Range
 from hdl.arith.style import Style
 from hdl.ntt.engine import Engine
@@ -115,13 +115,18 @@ class LazyNtt(NttCore):
         return word, lane
 
     def _unload(self, m: Module, lane: Signal, unloading: Signal, output: SkidBuffer) -> Value:
-        """Pick a lane of each word read, and reduce it. Returns a flag: the pipeline has emptied."""
+        """Pick a lane of each word read, and reduce it. Returns a flag: the last has left."""
         engine, advance = self._engine, output.i.ready
         pipe = Pipeline(engine.style.adders_per_stage, enable=advance)
         chosen = pipe.at(pipe.input(Range.of_bits(len(lane)), lane), Engine.READ_LATENCY)
-        value = engine.read_data[chosen.value]
-        value = pipe.register(pipe.input(engine.bounds.results, value, chosen.stage))
-        value = pipe.registered(canonical(pipe, value, self.ring.q))
+        lanes = (
+            pipe.override(
+                pipe.input(engine.bounds.results, value, chosen.stage),
+                Term(chosen.value != position, BIT, chosen.stage),
+            )
+            for position, value in enumerate(engine.read_data)
+        )
+        value = pipe.registered(canonical(pipe, pipe.register(pipe.merge(*lanes)), self.ring.q))
         pipe.emit(m)
 
         valid = Signal(value.stage + 1)

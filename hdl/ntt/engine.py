@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
+from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from hdl import memories
@@ -14,7 +15,7 @@ from hdl.ntt.bounds import derive_bounds
 from hdl.ntt.column import Column, Pair
 from hdl.ntt.geometry import Geometry
 from hdl.ntt.interface import Op
-from hdl.ntt.program import Sweep, programs
+from hdl.ntt.program import programs
 from hdl.ntt.sequencer import Sequencer
 from hdl.ntt.twiddles import read_twiddles
 from hdl.streams import delayed, delayed_flag
@@ -96,16 +97,7 @@ class Engine(wiring.Component):
         with m.If(self.forward | self.inverse | self.pointwise):
             m.d.sync += slot.eq(self.slot)
 
-        def address(writing: bool) -> Value:
-            def bit_of(sweep: Sweep, position: int):  # noqa: ANN202
-                return (sweep.write if writing else sweep.read)[position]
-
-            bits = Cat(
-                sequencer.address_bit(lambda sweep, position=position: bit_of(sweep, position))
-                for position in range(len(sequencer.sweeps[0].read))
-            )
-            return bits ^ (slot << geometry.word_bits)
-
+        slot_bit = slot << geometry.word_bits
         address_bits = len(sequencer.sweeps[0].read)
         width = words.width * geometry.lanes
         kind = self._ram or ram_kind(geometry, self.style)
@@ -115,7 +107,9 @@ class Engine(wiring.Component):
         read_word = Signal(width, reset_less=True)
         fetched = memories.read(m, memory, read_address, self.read_enable)
         with m.If(self.read_enable):
-            m.d.sync += read_address.eq(Mux(running, address(writing=False), self.read_address))
+            m.d.sync += read_address.eq(
+                Mux(running, sequencer.read_address() ^ slot_bit, self.read_address)
+            )
             m.d.sync += read_word.eq(fetched)
         m.d.comb += self.read_data.as_value().eq(read_word)
 
@@ -123,33 +117,24 @@ class Engine(wiring.Component):
             pipe.input(words, read_word.word_select(lane, words.width), self.READ_LATENCY)
             for lane in range(geometry.lanes)
         ]
+        if kind == "block":
+            # With one load in the datapath, `read_word` can be placed right beside the block.
+            lanes = [pipe.register(lane) for lane in lanes]
         pairs = list(zip(lanes[: geometry.rows], lanes[geometry.rows :], strict=True))
         key = pipe.input(Range.of_bits(address_bits), read_address, stage=1)
         for index in range(geometry.columns):
             pairs = self._column(m, pipe, sequencer, index, key, pairs)
         pipe.emit(m)
 
-        # The write port's registers are the last stage.
-        latency = pairs[0][0].stage + 1
-        results = [pair[half].value for half in (0, 1) for pair in pairs]
-        writing = delayed_flag(m, running, latency - 1)
-        write_address = delayed(m, address(writing=True), latency - 1)
-        # Outside a sweep the results are zero, so an OR does a multiplexer's job.
-        given = Signal(self.write_data.shape(), reset_less=True)
-        given_lanes = Signal(geometry.lanes)
-        m.d.sync += [
-            given.as_value().eq(Mux(self.write_valid, self.write_data.as_value(), 0)),
-            given_lanes.eq(Mux(self.write_valid, self.write_lanes, 0)),
-        ]
-        merged = Cat((value | given[lane])[: words.width] for lane, value in enumerate(results))
-        port = memory.write_port(granularity=words.width)
-        m.d.comb += [
-            port.data.eq(delayed(m, merged, 1)),
-            port.en.eq(delayed_flag(m, given_lanes | writing.replicate(geometry.lanes), 1)),
-            port.addr.eq(
-                delayed(m, Mux(writing, write_address, delayed(m, self.write_address, 1)), 1)
-            ),
-        ]
+        latency = pairs[0][0].stage + self._write_stages
+        in_place = read_address ^ delayed(m, sequencer.write_offset(), 1)
+        self._write(
+            m,
+            memory,
+            [pair[half].value for half in (0, 1) for pair in pairs],
+            writing=delayed_flag(m, running, latency - 1),
+            address=delayed(m, in_place, latency - 2),
+        )
 
         starts = {Op.FORWARD: self.forward, Op.INVERSE: self.inverse, Op.POINTWISE: self.pointwise}
         m.d.comb += [
@@ -157,6 +142,31 @@ class Engine(wiring.Component):
             self.awake.eq(delayed_flag(m, Const(1), latency)),
         ]
         return m
+
+    @property
+    def _write_stages(self) -> int:
+        """A register before the write port eases placement, where a cycle costs under 0.2%."""
+        ring = self.geometry.ring
+        return int(ring.n // 2 * ring.layers // self.geometry.butterflies > 512)
+
+    def _write(
+        self, m: Module, memory: Memory, results: Sequence[Value], writing: Value, address: Value
+    ) -> None:
+        """Write a sweep's results, or the user's. `writing` and `address` come a cycle early."""
+        width, lanes = self.bounds.words.width, self.geometry.lanes
+        given = Signal(self.write_data.shape())
+        given_data = delayed(m, Mux(self.write_valid, self.write_data.as_value(), 0), 1)
+        given_lanes = delayed_flag(m, Mux(self.write_valid, self.write_lanes, 0), 1)
+        given_address = delayed(m, self.write_address, 1)
+        port = memory.write_port(granularity=width)
+        m.d.comb += given.as_value().eq(delayed(m, given_data, 1 - self._write_stages))
+        # Outside a sweep the results are zero, so an OR does a multiplexer's job.
+        merged = Cat((value | given[lane])[:width] for lane, value in enumerate(results))
+        m.d.comb += [
+            port.data.eq(delayed(m, merged, self._write_stages)),
+            port.en.eq(delayed_flag(m, given_lanes | writing.replicate(lanes), 1)),
+            port.addr.eq(delayed(m, Mux(writing, address, given_address), 1)),
+        ]
 
     def _column(
         self,

@@ -21,7 +21,6 @@ class Sequencer:
         self.sweeps = [sweep for program in programs.values() for sweep in program]
         self.counter = Signal(max(sweep.counter_bits for sweep in self.sweeps))
         self._running = {sweep: Signal(name="running") for sweep in self.sweeps}
-        self._addresses: dict[tuple[Bit, ...], Value] = {}
 
     def during(self, wanted: Callable[[Sweep], object]) -> Value:
         """High while one of the wanted sweeps runs."""
@@ -32,18 +31,31 @@ class Sequencer:
         during = self.during(wanted)
         return Term(~during if invert else during, BIT)
 
-    def address_bit(self, bit_of: Callable[[Sweep], Bit]) -> Value:
-        """One bit of an address, which is low when no sweep runs."""
-        bits = tuple(map(bit_of, self.sweeps))
-        if bits not in self._addresses:
-            options = [
-                self.during(lambda sweep, bit=bit: bit_of(sweep) == bit)
+    def read_address(self) -> Value:
+        return self._address({sweep: sweep.read for sweep in self.sweeps})
+
+    def write_offset(self) -> Value:
+        """The write address XOR the read address. Most sweeps work in place, so it is cheap."""
+        return self._address(
+            {
+                sweep: [
+                    Bit(read.mask ^ write.mask, read.flip != write.flip)
+                    for read, write in zip(sweep.read, sweep.write, strict=True)
+                ]
+                for sweep in self.sweeps
+            }
+        )
+
+    def _address(self, addresses: Mapping[Sweep, Sequence[Bit]]) -> Value:
+        def decode(position: int) -> Value:
+            bits = {sweep: address[position] for sweep, address in addresses.items()}
+            return Cat(
+                self.during(lambda sweep, bit=bit: bits[sweep] == bit)
                 & ((self.counter & bit.mask).xor() ^ bit.flip)
-                for bit in dict.fromkeys(bits)
-                if bit != Bit()
-            ]
-            self._addresses[bits] = Cat(options).any() if options else Const(0, 1)
-        return self._addresses[bits]
+                for bit in dict.fromkeys(bits.values())
+            ).any()
+
+        return Cat(decode(position) for position in range(len(self.sweeps[0].read)))
 
     def emit(self, m: Module, starts: Mapping[Op, Value], latency: int) -> Value:
         """Build the states. Returns a flag that marks the last word of an operation."""

@@ -13,9 +13,9 @@ from hdl.ntt.geometry import Geometry
 from hdl.ntt.program import Sweep, Table
 from hdl.ntt.sequencer import Sequencer
 
-#: Stages from the read address to a twiddle at the multiplier: the ROM's address, the ROM, the
-#: register that block RAM needs behind it, and the multiplier's own.
-TWIDDLE_LATENCY = 4
+#: Stages from the ROM's address to a twiddle: the ROM, a plain register beside it, and two
+#: that put constants in.
+_ROM_LATENCY = 4
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,8 @@ def read_twiddles(
             options.append(pipe.register(copies).value & read_address.value[source])
         address_bits.append(Cat(options).any())
     address = Term(Cat(address_bits), Range(0, len(rom.words) - 1), read_address.stage)
-    address = pipe.at(address, stage - TWIDDLE_LATENCY + 1)
+    # Block RAM is slow to give its word, and a ROM in logic is slow to decode its address.
+    address = pipe.at(address, stage - _ROM_LATENCY + (kind != "block"))
 
     m.submodules[f"twiddles{column}"] = memory = memories.rom(rom.width, rom.words, kind)
     word = memories.read(m, memory, address.value)
@@ -89,6 +90,7 @@ def read_twiddles(
     span, result = Range.centred(q), []
     for row, cases in enumerate(multipliers):
         w = pipe.input(span, word.word_select(row, span.width), address.stage + 1)
+        w = pipe.at(w, stage - 2)
         # Each of the two registers gives one constant for nothing, through its set and reset.
         first, last, between = constants[:1], constants[1:2], constants[2:]
         w = pipe.override(w, *first[0]) if first else pipe.register(w)
