@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import hex_bytes, seeded_bytes
 from dse.errors import BadInput
@@ -21,7 +22,6 @@ from hdl.ntt.geometry import Geometry
 from hdl.ntt.kuo import KuoEngine
 from hdl.sampling.keccak import FOLDS
 
-_WORD_BYTES = WORD_BITS // 8
 #: The paper's count. While the NTT leaves room under it, the multipliers go in DSPs too.
 _DSP_BUDGET = 8
 #: Step → its first cycle, and the cycle in which a step that waits for it can start.
@@ -30,7 +30,7 @@ Timeline = dict[str, tuple[int, int]]
 
 @dataclass(frozen=True, kw_only=True)
 class NewHope(Design):
-    """One party of the NewHope key exchange: random bytes and a message in, a message and key out."""
+    """One party of NewHope: random bytes and the peer's message in, a message and the key out."""
 
     name: ClassVar[str] = "newhope"
     operations: ClassVar[Mapping[str, str]] = {
@@ -174,8 +174,8 @@ class NewHope(Design):
 
 def offer(random: bytes, msg_a: bytes | None = None, *, stalls: bool = False) -> Phase:
     """A phase of a bench. An output that is given is checked, and any other is collected."""
-    expect = {"outbound": _message(msg_a) if msg_a else reference.MSG_A_BYTES // _WORD_BYTES}
-    return Phase("offer", {"random": _words(random)}, expect, stalls=stalls)
+    expect = {"outbound": _message(msg_a) if msg_a else reference.MSG_A_BYTES // WORD_BYTES}
+    return Phase("offer", {"random": to_words(random)}, expect, stalls=stalls)
 
 
 def finish(msg_b: bytes, key: bytes | None = None, *, stalls: bool = False) -> Phase:
@@ -190,19 +190,18 @@ def respond(
     *,
     stalls: bool = False,
 ) -> Phase:
-    feed = {"random": _words(random), "inbound": _message(msg_a)}
-    outbound = _message(msg_b) if msg_b else reference.MSG_B_BYTES // _WORD_BYTES
+    feed = {"random": to_words(random), "inbound": _message(msg_a)}
+    outbound = _message(msg_b) if msg_b else reference.MSG_B_BYTES // WORD_BYTES
     return Phase("respond", feed, {"outbound": outbound, "key": _key(key)}, stalls=stalls)
 
 
 def refusal(message: bytes, random: bytes, *, too_long: bool) -> Phase:
-    feed = {"inbound": _message(message)} | ({"random": _words(random)} if random else {})
+    feed = {"inbound": _message(message)} | ({"random": to_words(random)} if random else {})
     return Phase("refusal", feed, {"refused": [int(too_long)]}, stalls=True)
 
 
 def sent(seen: PhaseTrace) -> bytes:
-    words = seen.outputs["outbound"]
-    return b"".join(word.to_bytes(_WORD_BYTES + 1, "little")[:_WORD_BYTES] for word in words)
+    return to_bytes(seen.outputs["outbound"])
 
 
 def key_of(seen: PhaseTrace) -> bytes:
@@ -210,17 +209,12 @@ def key_of(seen: PhaseTrace) -> bytes:
 
 
 def _refusals(message: bytes, random: bytes) -> Iterator[Phase]:
-    yield refusal(message[:-_WORD_BYTES], random, too_long=False)
-    yield refusal(message + bytes(_WORD_BYTES), random, too_long=True)
-
-
-def _words(data: bytes) -> list[int]:
-    starts = range(0, len(data), _WORD_BYTES)
-    return [int.from_bytes(data[at : at + _WORD_BYTES], "little") for at in starts]
+    yield refusal(message[:-WORD_BYTES], random, too_long=False)
+    yield refusal(message + bytes(WORD_BYTES), random, too_long=True)
 
 
 def _message(data: bytes) -> list[int]:
-    *words, last = _words(data)
+    *words, last = to_words(data)
     return [*words, last | 1 << WORD_BITS]
 
 

@@ -73,7 +73,7 @@ def noise(random: bytes, name: str) -> np.ndarray:
 
 
 def help_rec(x: Integers, dither: Integers) -> np.ndarray:
-    """Hints for g groups of four. Group i is entries i, i+g, i+2g and i+3g, and so are its hints."""
+    """Hints for g groups. Group i is entries i, i+g, i+2g and i+3g, and so are its hints."""
     y = 8 * np.reshape(x, (4, -1)) + 4 * np.asarray(dither)
     nearest = (y + Q) // (2 * Q)
     coset = (np.abs(y - 2 * Q * nearest).sum(axis=0) >= 2 * Q).astype(int)

@@ -79,7 +79,7 @@ class Control:
     def requests(
         self, jobs: Sequence[Job], count: int, spacing: int = 1, available: Value | int = 1
     ) -> Value:
-        """`count` pulses, a power of two, in each run of `jobs`, at least `spacing` cycles apart."""
+        """`count` pulses in each run of `jobs`, `spacing` or more apart: both powers of two."""
         m, running = self._m, self.running(*jobs)
         issued, request = Signal(count.bit_length()), Signal()
         resting = Signal(range(spacing))

@@ -57,12 +57,14 @@ def _parities(m: Module, lanes: Sequence[Value]) -> list[Signal]:
     return [_wire(m, a ^ b ^ c ^ d ^ e) for a, b, c, d, e in columns]
 
 
-def _theta(
-    m: Module, lanes: Sequence[Value], parities: Sequence[Value], below: Sequence[Value]
-) -> list[Signal]:
-    """`below` holds each column's parity in the slice under the lowest one here."""
+def _effects(m: Module, parities: Sequence[Value], below: Sequence[Value] = ()) -> list[Signal]:
+    """What θ adds to each column. Part of a lane needs the parities of the slice `below` it."""
+    below = below or [parity[-1] for parity in parities]
     shifted = [Cat(bit, parity[:-1]) for bit, parity in zip(below, parities, strict=True)]
-    effects = [_wire(m, parities[x - 1] ^ shifted[(x + 1) % 5]) for x in range(5)]
+    return [_wire(m, parities[x - 1] ^ shifted[(x + 1) % 5]) for x in range(5)]
+
+
+def _theta(m: Module, lanes: Sequence[Value], effects: Sequence[Value]) -> list[Signal]:
     return [_wire(m, lane ^ effects[index % 5]) for index, lane in enumerate(lanes)]
 
 
@@ -118,18 +120,25 @@ class Permutation(wiring.Component):
         return m
 
     def _whole_rounds(self, m: Module, block: Sequence[Value], rate: Sequence[Signal]) -> None:
+        """θ's effects are computed a cycle ahead, and kept beside the state.
+
+        A new bit then depends on six flip-flops, which is one 7-series LUT. Computing them in the
+        round itself leads synthesis to give θ a layer of 1,600 LUTs of its own.
+        """
         state = [Signal(LANE_BITS, reset_less=True) for _ in range(25)]
+        effects = [Signal(LANE_BITS, reset_less=True) for _ in range(5)]
         # Each of these three drives over a thousand flip-flops, so it comes straight from one.
         loading, moving, finished = Signal(), Signal(), Signal()
         index, in_last = Signal(range(ROUNDS)), Signal()
         constant = Signal(7, reset_less=True)
 
-        parities = _parities(m, state)
-        mixed = _theta(m, state, parities, [parity[-1] for parity in parities])
+        mixed = _theta(m, state, effects)
         rotated = [_wire(m, lane.rotate_left(r)) for lane, r in zip(mixed, _ROTATIONS, strict=True)]
         permuted = _pi_chi_iota(m, rotated, _spread(constant))
+        # The effects are linear in the lanes, so they absorb a block as the lanes do.
+        entering, leaving = ([*x, *_effects(m, _parities(m, x))] for x in (block, permuted))
         with m.If(moving):
-            for lane, absorbed, following in zip(state, block, permuted, strict=True):
+            for lane, absorbed, following in zip(state + effects, entering, leaving, strict=True):
                 m.d.sync += lane.eq(Mux(loading, Mux(self.fresh, 0, lane) ^ absorbed, following))
         with m.If(finished):
             m.d.sync += [held.eq(lane) for held, lane in zip(rate, state, strict=False)]
@@ -182,7 +191,7 @@ class Permutation(wiring.Component):
         below = Signal(5, reset_less=True)
         with m.If(running):
             m.d.sync += below.eq(Cat(parity[-1] for parity in parities))
-        m.d.comb += Cat(mixed).eq(Cat(_theta(m, entering, parities, split(below, 1))))
+        m.d.comb += Cat(mixed).eq(Cat(_theta(m, entering, _effects(m, parities, split(below, 1)))))
         with m.If(in_last):
             for held, lane in zip(rate, permuted, strict=False):
                 m.d.sync += held.eq(Cat(held[width:], lane))

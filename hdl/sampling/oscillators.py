@@ -53,12 +53,12 @@ class RandomSource(wiring.Component):
     Ports
     -----
     random : out
-        Raw bits, with no conditioning or health test. At 256 bits it fits NewHope's `random` port.
+        Raw bits, with no conditioning or health test. At 64 bits it fits NewHope's `random` port.
     """
 
     random: stream.Interface
 
-    def __init__(self, family: str, rings: int = 32, inverters: int = 3, width: int = 256) -> None:
+    def __init__(self, family: str, rings: int = 32, inverters: int = 3, width: int = 64) -> None:
         if family not in FAMILIES:
             raise ParameterError(
                 f"ring oscillators need an FPGA target: use {' or '.join(FAMILIES)}"

@@ -1,0 +1,88 @@
+"""SHAKE-128 and SHA3-256 on their own."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from dse.designs._words import WORD_BYTES, to_bytes, to_words
+from dse.designs.base import Answer, Design, Request, Simulate, parameter
+from dse.designs.operands import field, hex_bytes, seeded_bytes
+from dse.errors import BadInput
+from dse.sim import Phase, PhaseTrace, Trace
+from hdl.sampling.keccak import FOLDS, LANE_BITS, RATE_LANES
+from hdl.sampling.sponge import COMMAND, SHA3_LANES, Function, Sponge
+
+_DIGEST_BYTES = 32
+_MOST_BYTES = WORD_BYTES << COMMAND["words"].width
+#: The main operation expands a seed to this many bytes: one polynomial of ψ16 noise.
+_EXPANSION_BYTES = 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keccak(Design):
+    """SHAKE-128 and SHA3-256 of a message of any length, at a round a cycle or folded."""
+
+    name: ClassVar[str] = "keccak"
+    operations: ClassVar[Mapping[str, str]] = {
+        "shake128": "message, length in bytes → digest",
+        "sha3_256": "message → digest",
+    }
+    variants: ClassVar[Sequence[Mapping[str, object]]] = ({"fold": 8},)
+
+    fold: int = parameter(1, "a round takes 1/fold of the state at a time", choices=FOLDS)
+
+    def circuit(self) -> Sponge:
+        return Sponge(self.fold)
+
+    def bench(self) -> Iterator[Phase]:
+        """A seed's expansion; then messages whose padding falls on each side of a block's end."""
+        yield _checked(Function.SHAKE128, seeded_bytes("seed", 32), _EXPANSION_BYTES, False)
+        for function, lanes in ((Function.SHA3_256, SHA3_LANES), (Function.SHAKE128, RATE_LANES)):
+            rate = lanes * WORD_BYTES
+            length = _DIGEST_BYTES if function is Function.SHA3_256 else rate + WORD_BYTES
+            for size in (0, 3, rate - 1, rate, rate + 1, 2 * rate + 12):
+                yield _checked(function, seeded_bytes("message", size), length, size % 2 == 1)
+
+    def workload(self) -> list[Phase]:
+        return [next(self.bench())]
+
+    def figures(self, trace: Trace) -> dict[str, int]:
+        arrivals = trace[0].arrivals["digest"]
+        return {
+            "cycles": _elapsed(trace[0]),
+            "cycles_io": _elapsed(trace[0]),
+            "cycles_block": arrivals[RATE_LANES] - arrivals[0],
+        }
+
+    def answer(self, request: Request, simulate: Simulate) -> Answer:
+        function = Function[request["op"].upper()]
+        length = _DIGEST_BYTES if function is Function.SHA3_256 else field(request, "length")
+        if type(length) is not int or not 1 <= length <= _MOST_BYTES:
+            raise BadInput(f"length is {length!r}, but must be an integer from 1 to {_MOST_BYTES}")
+        message = hex_bytes(request, "message", None)
+        [seen] = simulate([_phase(function, message, -(-length // WORD_BYTES))])
+        return {"digest": to_bytes(seen.outputs["digest"])[:length].hex(), "cycles": _elapsed(seen)}
+
+
+def _phase(
+    function: Function, message: bytes, digest: list[int] | int, stalls: bool = False
+) -> Phase:
+    count = digest if isinstance(digest, int) else len(digest)
+    # The last word holds at most seven bytes, so a message of whole words gains an empty one.
+    *words, last = to_words(message + b"\0")
+    last |= (len(message) % WORD_BYTES | WORD_BYTES) << LANE_BITS
+    feed = {"command": [function.value | count - 1 << 1], "message": [*words, last]}
+    return Phase(function.name.lower(), feed, {"digest": digest}, stalls=stalls)
+
+
+def _checked(function: Function, message: bytes, length: int, stalls: bool) -> Phase:
+    if function is Function.SHA3_256:
+        digest = hashlib.sha3_256(message).digest()
+    else:
+        digest = hashlib.shake_128(message).digest(length)
+    return _phase(function, message, to_words(digest), stalls)
+
+
+def _elapsed(seen: PhaseTrace) -> int:
+    return seen.last("digest") - min(seen.first("command"), seen.first("message")) + 1

@@ -1,0 +1,44 @@
+"""Copies of a pipeline behind an input register, which is how a part is measured alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdl.sampling.flow import flow, registered, split
+from hdl.streams import delayed_flag
+
+
+class Bank(wiring.Component):
+    """Identical pipelines side by side, with no back-pressure.
+
+    Ports
+    -----
+    operands : in
+    results : out
+        One word for each copy, the first copy's in the lowest bits. docs/designs/newhope.md gives
+        the fields of a word for each part.
+    """
+
+    operands: stream.Interface
+    results: stream.Interface
+
+    def __init__(self, units: Sequence[Any]) -> None:
+        self._units = units
+        self.latency = 1 + units[0].latency
+        takes, gives = (len(units) * len(Value.cast(p.payload)) for p in (units[0].i, units[0].o))
+        super().__init__({"operands": In(flow(takes)), "results": Out(flow(gives))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        valid, word = delayed_flag(m, self.operands.valid, 1), registered(m, self.operands.payload)
+        for unit, part in zip(self._units, split(word, len(word) // len(self._units)), strict=True):
+            m.submodules += unit
+            m.d.comb += [unit.i.valid.eq(valid), unit.i.payload.eq(part)]
+        m.d.comb += [
+            self.results.valid.eq(self._units[0].o.valid),
+            self.results.payload.eq(Cat(unit.o.payload for unit in self._units)),
+        ]
+        return m
