@@ -83,7 +83,7 @@ def pick(
 
     needed = [*budget, *([by] if by else [])]
     if target is None:
-        able = (r["target"] for r in verified if all(r.get(c) is not None for c in needed))
+        able = [str(r["target"]) for r in verified if all(r.get(c) is not None for c in needed)]
         target = min(able, key=_preference, default=flows.DEFAULT_TARGET)
     on_target = [row for row in verified if row["target"] == target]
     elsewhere = Counter(row["target"] for row in verified if row["target"] != target)

@@ -33,12 +33,15 @@ def command(
     target: str,
 ) -> None:
     """Write a point as Verilog, with a test bench and a data sheet."""
+    from rich.console import Console
+
     from dse import designs
     from dse.export import export
     from dse.values import assignments
 
     chosen = designs.create(design, assignments(parameters))
-    files = export(chosen, out, module=module, target=target, results=results, force=force)
+    with Console(stderr=True).status("Verifying the circuit and writing it out"):
+        files = export(chosen, out, module=module, target=target, results=results, force=force)
     click.echo("\n".join(map(str, files)))
     if out / "tb.v" in files:
         check = f"cd {shlex.quote(str(out))} && iverilog -g2012 core.v tb.v && vvp a.out"

@@ -3,7 +3,7 @@
 import enum
 import inspect
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from dse.sweep.point import words
 
 _SECTION = re.compile(r"^(\S.*)\n-{3,}\n", re.MULTILINE)
 _ENTRY = re.compile(r"^(\S[^:\n]*?)(?: *:.*)?\n((?:(?: .*)?\n)*)", re.MULTILINE)
+_LIBRARIES = ("amaranth.", "builtins")
 #: Sections that speak of the Python class and not of the hardware.
 _FOR_PROGRAMMERS = ("Parameters", "Attributes", "Raises")
 _COUNTS = {
@@ -64,7 +65,7 @@ def write_datasheet(
         "datasheet.md",
         core=core,
         point=f"{design.name} {words(design.parameters())}".strip(),
-        prose=prose,
+        prose=[_summary(design), *prose],
         has_bench=evidence.cycles is not None,
         streams=_table(("Stream", "Direction", "Bits", "Has `ready`", "Words"), streams),
         counts=counts and _table(("Count", "Cycles", "Of"), counts),
@@ -77,6 +78,12 @@ def write_datasheet(
     path.write_text(text, encoding="utf-8")
 
 
+def _summary(design: Design) -> str:
+    text = inspect.cleandoc(type(design).__doc__ or "")
+    # A dataclass with no docstring is given its signature for one.
+    return "" if text.startswith(f"{type(design).__name__}(") else text.partition("\n\n")[0]
+
+
 def _span(count: str, design: Design) -> str:
     part = count.removeprefix("cycles_")
     operation = part.removesuffix("_io")
@@ -86,22 +93,30 @@ def _span(count: str, design: Design) -> str:
 
 
 def _documentation(circuit: wiring.Component) -> tuple[list[str], dict[str, str]]:
-    """The prose of the circuit's class and its bases, and what their `Ports` say of each port."""
+    """The prose of the circuit, its class and their bases, and what `Ports` says of each port."""
     prose, notes = [], {}
-    for cls in type(circuit).__mro__:
-        if cls.__module__.startswith(("amaranth.", "builtins")) or not vars(cls).get("__doc__"):
+    classes = [c for c in type(circuit).__mro__ if not c.__module__.startswith(_LIBRARIES)]
+    for owner in (circuit, *classes):
+        if not (text := vars(owner).get("__doc__")):
             continue
-        introduction, *sections = _SECTION.split(inspect.cleandoc(vars(cls)["__doc__"]) + "\n")
-        if not cls.__name__.startswith("_") or cls is type(circuit):
+        introduction, *sections = _SECTION.split(inspect.cleandoc(text) + "\n")
+        if owner is classes[0] or not getattr(owner, "__name__", "").startswith("_"):
             prose.append(introduction.strip())
         for title, body in zip(sections[::2], sections[1::2], strict=True):
             if title.startswith("Ports"):
-                for names, note in _ENTRY.findall(body):
-                    for name in names.split(","):
-                        notes.setdefault(name.strip(), " ".join(note.split()))
+                notes = _port_notes(body) | notes
             elif title not in _FOR_PROGRAMMERS:
                 prose.append(f"**{title}.** {body.strip()}")
     return prose, notes
+
+
+def _port_notes(section: str) -> dict[str, str]:
+    """An entry with no text of its own shares that of the next."""
+    notes, note = {}, ""
+    for names, text in reversed(_ENTRY.findall(section)):
+        note = " ".join(text.split()) or note
+        notes |= {name.strip(): note for name in names.split(",")}
+    return notes
 
 
 def _encoding(circuit: wiring.Component, stream: str) -> list[str]:
@@ -135,7 +150,7 @@ def _field(name: str, offset: int, width: int, shape: Any) -> str:
 
 def _meaning(shape: Any) -> str:
     if isinstance(shape, enum.EnumMeta):
-        codes: Mapping[str, Any] = shape.__members__
+        codes: Any = shape.__members__
         return ", ".join(f"{code.value} = `{name}`" for name, code in codes.items())
     if isinstance(shape, data.ArrayLayout):
         return f"{shape.length} × {Shape.cast(shape.elem_shape).width} bits, the first lowest"

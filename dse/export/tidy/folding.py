@@ -8,10 +8,12 @@ expression only these are, which have one value in any context:
 - a choice or an and, or, xor of unsigned operands that are all as wide as the result.
 """
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
+from itertools import product
 
 from dse.export.tidy.modules import NAME, Assignment, Instance, Module, Signal, expressions
 
@@ -24,6 +26,8 @@ _EITHER_SIGN = rf"(?:{_OPERAND}|\$signed\({_OPERAND}\))"
 _TEST = re.compile(
     rf"{_EITHER_SIGN} (?:[=!<>]=|[<>]|&&|\|\|) {_EITHER_SIGN}|[!&|^] {_EITHER_SIGN}",
 )
+_ORDERING = re.compile(rf"({_OPERAND}) ([<>]=?) ({_OPERAND})")
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _INVERSION = re.compile(rf"~ ({_OPERAND})")
 _BITWISE = re.compile(rf"({_OPERAND}) [&|^] ({_OPERAND})")
 _CHOICE = re.compile(rf"{_OPERAND} \? ({_OPERAND}) : ({_OPERAND})")
@@ -34,6 +38,7 @@ LONGEST, LONGEST_REPEATED = 160, 24
 
 def fold(module: Module) -> None:
     """Also splits each register's choices into branches, to be written with `if` and `else`."""
+    _settle_comparisons(module)
     _fold_context_free(module)
     _fold_whole_values(module)
     _drop_second_keeps(module)
@@ -60,6 +65,25 @@ def _remove(module: Module, wires: set[str]) -> None:
     module.statements = [
         s for s in module.statements if not (isinstance(s, Assignment) and s.target in wires)
     ]
+
+
+def _settle_comparisons(module: Module) -> None:
+    """Linters object to a comparison that has one answer for every value, such as `x >= 0`."""
+
+    def extremes(operand: str) -> list[int]:
+        if constant := re.fullmatch(r"\d+'([hbd])(\w+)", operand):
+            return [int(constant[2], {"h": 16, "b": 2, "d": 10}[constant[1]])]
+        width = _width(operand, module.signals)
+        return [] if width is None else [0, (1 << width) - 1]
+
+    for statement in module.statements:
+        if not isinstance(statement, Assignment):
+            continue
+        if match := _ORDERING.fullmatch(statement.branches[0][1]):
+            pairs = product(extremes(match[1]), extremes(match[3]))
+            answers = {_ORDERINGS[match[2]](a, b) for a, b in pairs}
+            if len(answers) == 1:
+                statement.branches = [("", f"1'h{answers.pop():d}")]
 
 
 def _fold_context_free(module: Module) -> None:

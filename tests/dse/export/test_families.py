@@ -6,6 +6,7 @@ import pytest
 
 from dse import designs
 from dse.export import export
+from dse.export.evidence import Evidence
 from dse.sweep.point import words
 
 POINTS = [
@@ -13,6 +14,16 @@ POINTS = [
     for name in designs.names()
     for variant in ({}, *designs.family(name).variants)
 ]
+
+
+@pytest.fixture(autouse=True)
+def leave_verifying_to_icarus(monkeypatch):
+    """Compiling a second simulator for each circuit would take most of these tests' time."""
+
+    def gather(design, results):
+        return Evidence(None if design.bench() is None else {}, [])
+
+    monkeypatch.setattr("dse.export.gather", gather)
 
 
 @pytest.mark.parametrize(("name", "variant"), POINTS)

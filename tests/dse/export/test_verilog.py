@@ -162,7 +162,8 @@ class Lookup(wiring.Component):
         square = Signal(signed(5), reset_less=True)
         m.d.sync += square.eq(port.data)
         m.d.comb += self.o.payload.eq(square)
-        m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid, 3))
+        is_in_table = self.i.payload <= 3  # always, which Verilator would object to
+        m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid & is_in_table, 3))
         return m
 
 
