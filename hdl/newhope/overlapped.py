@@ -159,5 +159,7 @@ class Overlapped:
             engine.write_address.eq(address),
             engine.write_lanes.eq(samples.mask | products.mask),
         ]
-        for given, (sample, result) in zip(engine.write_data, lanes, strict=True):
-            m.d.comb += given.eq(registered(m, Mux(samples.valid, sample, result)))
+        for lane, (sample, result) in enumerate(lanes):
+            m.d.comb += engine.write_data[lane].eq(
+                registered(m, Mux(samples.valid, sample, result))
+            )

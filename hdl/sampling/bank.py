@@ -27,7 +27,6 @@ class Bank(wiring.Component):
 
     def __init__(self, units: Sequence[Any]) -> None:
         self._units = units
-        self.latency = 1 + units[0].latency
         takes, gives = (len(units) * len(Value.cast(p.payload)) for p in (units[0].i, units[0].o))
         super().__init__({"operands": In(flow(takes)), "results": Out(flow(gives))})
 

@@ -1,0 +1,177 @@
+"""What the NewHope sweep says beyond Kuo et al.'s tables: timelines, and the best size."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dse.analysis import metrics, plots
+from dse.analysis.tables import literal, number
+from dse.papers.kuo_tables import ROLE_OF, ROLES, figures, own_rows, rebuilt, rows
+from hdl.newhope.plans import TRANSFERS, Job, Step, plan
+
+#: The paper's DSPs. The comparison with it keeps to as many.
+DSP_BUDGET = 8
+_KINDS = ("Keccak and samplers", "transforms", "products and moves", "reconciliation", "ports")
+_HASHING = {Job.NOISE, Job.DITHER, Job.MAKE_SEED, Job.FETCH_SEED, Job.PARSE, Job.HASH}
+_CHOICES = ["schedule", "butterflies", "reducer", "multipliers", "fold"]
+_LACKING = "The results lack the NewHope rows for this."
+
+
+def systems(results: pd.DataFrame, role: str, target: str = "xc7") -> pd.DataFrame:
+    """One party's rows with a `label`, and `cost`: area × `cycles_io`, in millions."""
+    found = rows(results, "newhope", target, role=role)
+    found = found.reindex(columns=list(dict.fromkeys([*found.columns, *_CHOICES])))
+    return found.assign(
+        label=[_label(row) for row in found.to_dict("records")],
+        cost=found["area"].astype(float) * found["cycles_io"].astype(float) / 1e6,
+        lut_cycles=found["luts"].astype(float) * found["cycles_io"].astype(float) / 1e6,
+    )
+
+
+def _label(row: Mapping[Any, Any]) -> str:
+    words = [f"×{number(row['butterflies'])}"]
+    words += [str(row["reducer"])] * (row["reducer"] != "kred")
+    words += [f"fold {number(row['fold'])}"] * (row["fold"] != 1)
+    words += ["4 multipliers"] * (number(row["multipliers"]) == "4")
+    return ", ".join(words)
+
+
+def best(results: pd.DataFrame, role: str) -> Mapping[str, Any]:
+    """The default schedule's least LUTs × cycles on xc7, within the paper's DSPs."""
+    found = systems(results, role)
+    within = found.loc[(found["schedule"] == "overlapped") & (found["dsps"] <= DSP_BUDGET)]
+    return figures(within.sort_values("lut_cycles"))
+
+
+def grid(results: pd.DataFrame, role: str) -> pd.DataFrame:
+    found = systems(results, role).sort_values(["schedule", "cycles_io"], ascending=False)
+    shown = found.set_index(["schedule", "label"]).rename_axis(["schedule", "butterflies"])
+    shown = shown.loc[:, ["cycles_io", "luts", "ffs", "dsps", "brams", "area", "cost"]]
+    return shown.rename(columns={"cost": "area × cycles (millions)"})
+
+
+def routed(results: pd.DataFrame) -> pd.DataFrame:
+    found = pd.concat([systems(results, role, "ecp5").assign(party=role) for role in ROLES])
+    shown = found.set_index(["party", "schedule", "label"])
+    shown = shown.rename_axis(["role", "schedule", "butterflies"])
+    return shown.loc[:, ["cycles", "luts", "dsps", "brams", "fmax_mhz", "time_us", "atp"]]
+
+
+def against_the_paper(results: pd.DataFrame) -> pd.DataFrame:
+    """LUTs × cycles of each default-schedule point within the paper's DSPs, as a share of two."""
+    printed, shares = own_rows(), []
+    for role in ROLES:
+        own = printed.loc[printed["role"] == role]
+        paper, kuo = own["luts"].iloc[0] * own["cycles"].sum() / 1e6, rebuilt(results, role)
+        found = systems(results, role).sort_values("lut_cycles")
+        found = found.loc[(found["schedule"] == "overlapped") & (found["dsps"] <= DSP_BUDGET)]
+        shares.append(
+            found.assign(
+                party=role,
+                paper=found["lut_cycles"] / paper,
+                kuo=found["lut_cycles"] / (kuo["luts"] * kuo["cycles_io"] / 1e6),
+            ).head(3)
+        )
+    shown = pd.concat(shares).set_index(["party", "label"]).rename_axis(["role", "butterflies"])
+    return shown.loc[:, ["luts", "dsps", "cycles_io", "paper", "kuo"]].rename(
+        columns={"paper": "of the published", "kuo": "of schedule=kuo"}
+    )
+
+
+def compact_over_large(results: pd.DataFrame) -> float:
+    """Under Kuo's schedule, the cost of Alice's smallest point over that of the paper's own."""
+    serial = systems(results, "alice").query("schedule == 'kuo'").sort_values("area")
+    compact, large = figures(serial), rebuilt(results, "alice")
+    if not compact["area"] < large["area"] * (1 - metrics.NOISE):
+        return float("nan")
+    return compact["cost"] / (large["area"] * large["cycles_io"] / 1e6)
+
+
+def tradeoff(results: pd.DataFrame, role: str) -> Figure:
+    found = systems(results, role)
+    return plots.area_time(found, colour="schedule", label="label", x="cycles_io")
+
+
+def timeline(results: pd.DataFrame, operation: str) -> Figure:
+    """Each step of one operation, under the paper's schedule and under the best default one."""
+    role = ROLE_OF[operation]
+    points = {"kuo": rebuilt(results, role), "overlapped": best(results, role)}
+    steps = {schedule: plan(role, schedule)[operation] for schedule in points}
+    heights = [len(each) for each in steps.values()]
+    size = (9, 1.6 + 0.19 * sum(heights))
+    figure, axes = plots.subplots(2, 1, size=size, sharex=True, height_ratios=heights)
+    for ax, (schedule, point) in zip(axes, points.items(), strict=True):
+        _draw_steps(ax, steps[schedule], point)
+        total = number(point[f"cycles_{operation}_io"])
+        name = f"schedule={schedule}, butterflies={number(point['butterflies'])}"
+        plots.set_title(ax, f"{name}: {total} cycles" if "design" in point else "no measured point")
+    axes[-1].set_xlabel("clock cycles from the first word in")
+    plots.legend(axes[0])
+    return figure
+
+
+def _draw_steps(ax: Axes, steps: list[Step], point: Mapping[str, Any]) -> None:
+    known = [step for step in steps if f"start_{step.name}" in point]
+    known.sort(key=lambda step: point[f"start_{step.name}"])
+    for place, step in enumerate(known):
+        start, cycles, kind = point[f"start_{step.name}"], point[f"cycles_{step.name}"], _kind(step)
+        colour = plots.COLOURS[kind] if step.name not in TRANSFERS else "#b0b0b0"
+        ax.barh(place, cycles, 0.7, start, color=colour, ec=colour, lw=0.6, label=_KINDS[kind])
+        ax.annotate(f" {number(cycles)}", (start + cycles, place), va="center", fontsize=8)
+    ax.set_yticks(range(len(known)), [step.name for step in known], fontsize=8)
+    ax.set_ylim(max(len(known), 1) - 0.4, -0.6)
+    ax.margins(x=0.06)
+
+
+def _kind(step: Step) -> int:
+    job = step.jobs[0]
+    if step.name in TRANSFERS:
+        return 4
+    if job in _HASHING:
+        return 0
+    return {Job.FORWARD: 1, Job.INVERSE: 1, Job.RECONCILE: 3}.get(job, 2)
+
+
+def on_size(results: pd.DataFrame) -> str:
+    """Whether large beats compact, and where the optimum lies, in prose."""
+    sentences = []
+    if not pd.isna(ratio := compact_over_large(results)):
+        sentences.append(
+            f"Under the paper's schedule, the most compact Alice costs {ratio:.1f} times the "
+            "area × cycles of the paper's size."
+        )
+    for role in ROLES:
+        found = systems(results, role)
+        if len(found) < 2:
+            continue
+        winners, smallest = metrics.best(found, "cost"), figures(found.sort_values("area"))
+        names = [literal(f"{row['schedule']} {row['label']}") for _, row in winners.iterrows()]
+        sentences.append(
+            f"Of {len(found)} points for {role.title()}, the least area × cycles is "
+            f"{' tied with '.join(names)}. The smallest circuit costs "
+            f"{smallest['cost'] / found['cost'].min():.1f} times as much."
+        )
+    return " ".join(sentences) or _LACKING
+
+
+def on_the_paper(results: pd.DataFrame) -> str:
+    """The rebuilt schedule and the default one against the paper, in prose."""
+    printed, sentences = own_rows()["cycles"], []
+    cycles = pd.Series({op: rebuilt(results, r)[f"cycles_{op}"] for op, r in ROLE_OF.items()})
+    if cycles.notna().all():
+        sentences.append(
+            f"Rebuilt, the paper's schedule takes {' / '.join(map(number, cycles))} cycles against "
+            f"the published {' / '.join(map(number, printed))}: within "
+            f"{(cycles / printed - 1).abs().max():.1%}."
+        )
+    leaders = against_the_paper(results).dropna().reset_index().drop_duplicates("role")
+    for row in leaders.to_dict("records"):
+        sentences.append(
+            f"With at most {DSP_BUDGET} DSPs, the default schedule's {row['role'].title()} needs "
+            f"{row['of the published']:.1%} of the published LUTs × cycles, which come from "
+            f"Vivado, and {row['of schedule=kuo']:.1%} of the rebuilt schedule's on this flow."
+        )
+    return " ".join(sentences) or _LACKING

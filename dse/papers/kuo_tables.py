@@ -1,0 +1,134 @@
+"""Kuo et al.'s Tables 2 and 3, published beside measured."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from dse.papers.sources import published
+
+ROLES = ("alice", "bob")
+#: Each operation, and its name in the published table.
+PHASES = {"offer": "alice0", "respond": "bob", "finish": "alice1"}
+ROLE_OF = {"offer": "alice", "respond": "bob", "finish": "alice"}
+#: The paper's own configuration.
+AS_PUBLISHED = {"schedule": "kuo", "butterflies": 4, "reducer": "kred", "fold": 1}
+#: Figures in the paper's prose: slices of Alice and Bob, and of NewHope-Simple's two sides.
+SLICES, SIMPLE_SLICES = (6680, 7153), (1483, 1708)
+#: The three phases in µs on a Core i7-4770K, as the 2021 version quotes them.
+SOFTWARE_US = {"C reference": (73.95, 110.25, 24.71), "AVX2": (25.46, 31.78, 5.56)}
+
+_CELLS = ("luts", "ffs", "dsps", "brams")
+_PARTS = {
+    "TRNG": ("trng", {"rings": 32, "inverters": 3, "width": 64}),
+    "PRNG (SHA-3)": ("keccak", {"fold": 1}),
+    "generate a": ("sampler", {"kind": "parse"}),
+    "generate psi16": ("sampler", {"kind": "binomial"}),
+    "HelpRec+Rec (Bob)": ("reconcile", {"role": "bob", "copies": 1}),
+    "Rec (Alice)": ("reconcile", {"role": "alice", "copies": 1}),
+}
+
+
+def rows(results: pd.DataFrame, design: str, target: str, **parameters: object) -> pd.DataFrame:
+    """The verified rows with these parameters. A random source cannot be verified, and is kept."""
+    wanted = {"design": design, "target": target, **parameters}
+    wanted["status"] = "unverified" if design == "trng" else "ok"
+    found = results.reindex(columns=list(dict.fromkeys([*results.columns, *wanted])))
+    for name, value in wanted.items():
+        found = found.loc[found[name].astype(object).isin([value])]
+    return found
+
+
+def figures(found: pd.DataFrame) -> Mapping[str, Any]:
+    """The first row. A figure that it lacks, or that has no row, is NaN."""
+    first = found.iloc[0].dropna().to_dict() if len(found) else {}
+    return defaultdict(lambda: math.nan, first)
+
+
+def rebuilt(results: pd.DataFrame, role: str, target: str = "xc7") -> Mapping[str, Any]:
+    return figures(rows(results, "newhope", target, role=role, **AS_PUBLISHED))
+
+
+def table2(results: pd.DataFrame) -> pd.DataFrame:
+    """Every component but the NTT. The samplers' cycles are those of their steps in Bob."""
+    printed = published("kuo_table2").set_index("component").loc[list(_PARTS)]
+    printed = printed.rename(columns={"slice_registers": "ffs", "clock_cycles": "cycles"})
+    parts = {
+        name: figures(rows(results, design, "xc7", **parameters))
+        for name, (design, parameters) in _PARTS.items()
+    }
+    measured = pd.DataFrame({f: {n: part[f] for n, part in parts.items()} for f in _CELLS})
+    bob = rebuilt(results, "bob")
+    measured["cycles"] = pd.Series(
+        {
+            "PRNG (SHA-3)": parts["PRNG (SHA-3)"]["cycles_block"],
+            "generate a": bob["cycles_sample_a"],
+            "generate psi16": bob["cycles_sample_e2"],
+            **{name: parts[name]["cycles"] for name in ("HelpRec+Rec (Bob)", "Rec (Alice)")},
+        }
+    )
+    columns = {
+        f"{figure}, {kind}": table[figure]
+        for figure in ("cycles", *_CELLS)
+        for kind, table in (("published", printed), ("measured", measured))
+    }
+    return pd.DataFrame(columns, index=printed.index, dtype=float)
+
+
+def own_rows() -> pd.DataFrame:
+    """The paper's own rows of Table 3, by operation."""
+    table = published("kuo_table3").query("scheme == 'NewHope'").set_index("phase")
+    table = table.loc[list(PHASES.values())].set_axis(list(PHASES)).rename_axis("operation")
+    return table.assign(cycles=(1000 * table["latency_kcycles"]).round())
+
+
+def table3(results: pd.DataFrame) -> pd.DataFrame:
+    """The paper's own rows. Published cells are Vivado's, and measured ones Yosys's for xc7."""
+    printed, columns = own_rows(), {}
+    for figure in ("cycles", *_CELLS):
+        columns[f"{figure}, published"] = printed[figure]
+        columns[f"{figure}, measured"] = {
+            op: rebuilt(results, role)[f"cycles_{op}" if figure == "cycles" else figure]
+            for op, role in ROLE_OF.items()
+        }
+    return pd.DataFrame(columns, index=printed.index, dtype=float)
+
+
+def table3_published() -> pd.DataFrame:
+    """All of Table 3 as printed, with each time recomputed from its cycles and clock."""
+    table = published("kuo_table3")
+    names = table["scheme"] + " [" + table["ref_2017"] + "]"
+    names += table["n"].map(lambda n: "" if pd.isna(n) else f", n = {n:.0f}")
+    shown = table[["phase", *_CELLS, "freq_mhz", "latency_kcycles", "time_us"]].assign(
+        recomputed=1000 * table["latency_kcycles"] / table["freq_mhz"]
+    )
+    headings = {
+        "freq_mhz": "clock (MHz)",
+        "latency_kcycles": "cycles (thousands)",
+        "time_us": "µs, published",
+        "recomputed": "µs, recomputed",
+    }
+    return shown.rename(columns=headings).set_axis(pd.Index(names, name="scheme"))
+
+
+def total_us(reference: str = "this work") -> float:
+    """The published time of a whole exchange, for a row's citation key."""
+    table = published("kuo_table3")
+    return float(table.loc[table["ref_2017"] == reference, "time_us"].sum())
+
+
+def headline_ratios() -> pd.DataFrame:
+    """Each ratio that the paper quotes, recomputed from the figures that it prints."""
+    own, simple = total_us(), total_us("OG17")
+    c, avx2 = map(sum, SOFTWARE_US.values())
+    ratios = {
+        "area-time over NewHope-Simple": (4.8, simple / own * sum(SIMPLE_SLICES) / sum(SLICES)),
+        "speed over NewHope-Simple": (19.1, simple / own),
+        "speed over SIDH [BK16]": (138, total_us("BK16") / own),
+        "speed over SIDH [KAKJ17]": (222, total_us("KAKJ17") / own),
+        "speed over the C reference": (1.38, c / own),
+        "speed of AVX2 software over the paper's": (2.41, own / avx2),
+    }
+    return pd.DataFrame(ratios, index=["published", "recomputed"]).T.rename_axis("ratio")
