@@ -22,7 +22,7 @@ _LIBRARIES = ("amaranth.", "builtins")
 #: Sections that speak of the Python class and not of the hardware.
 _FOR_PROGRAMMERS = ("Parameters", "Attributes", "Raises")
 _COUNTS = {
-    "cycles": "the main operation, from command accepted to done",
+    "cycles": "the main operation, from its start to done; loading beforehand does not count",
     "cycles_io": "the same, from first word in to last word out",
     "cycles_latency": "one word's way through the pipeline",
     "cycles_interval": "one operation's start to the next one's, back to back",

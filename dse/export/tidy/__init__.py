@@ -6,6 +6,7 @@ from dse.export.tidy.folding import fold
 from dse.export.tidy.modules import Instance, Module, read_modules
 from dse.export.tidy.naming import new_names
 from dse.export.tidy.ordering import order
+from dse.export.tidy.shifts import join_shift_registers
 from dse.export.tidy.writing import Writer
 
 
@@ -19,6 +20,7 @@ def tidy(verilog: str, top: str, port_order: Sequence[str]) -> str:
         ports = port_order if name == top else _clock_first(module)
         module.signals = {port: module.signals[port] for port in ports} | module.signals
         fold(module)
+        join_shift_registers(module)
         order(module, modules)
     names = new_names(modules, top)
     ports = {

@@ -15,7 +15,7 @@ from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
 
-from dse.export.tidy.modules import NAME, Assignment, Instance, Module, Signal, expressions
+from dse.export.tidy.modules import NAME, Assignment, Module, Signal, expressions, rewrite
 
 TEMPORARY = re.compile(r"(?<![\w$])_\d+_(?![\w$])")
 
@@ -58,13 +58,6 @@ def _definitions(module: Module) -> dict[str, str]:
 
 def _read_text(module: Module) -> str:
     return "\n".join(text for statement in module.statements for text in expressions(statement))
-
-
-def _remove(module: Module, wires: set[str]) -> None:
-    module.signals = {name: signal for name, signal in module.signals.items() if name not in wires}
-    module.statements = [
-        s for s in module.statements if not (isinstance(s, Assignment) and s.target in wires)
-    ]
 
 
 def _settle_comparisons(module: Module) -> None:
@@ -117,14 +110,9 @@ def _fold_context_free(module: Module) -> None:
         if len(value) <= (LONGEST if uses[name] == 1 else LONGEST_REPEATED):
             folded[name] = value
 
-    _remove(module, set(folded))
+    module.remove(set(folded))
     for statement in module.statements:
-        if isinstance(statement, Assignment):
-            statement.branches = [("", expand(statement.branches[0][1]))]
-        elif isinstance(statement, Instance):
-            statement.connections = {port: expand(x) for port, x in statement.connections.items()}
-        else:
-            statement.text = expand(statement.text)
+        rewrite(statement, expand)
 
 
 def _fold_whole_values(module: Module) -> None:
@@ -154,7 +142,7 @@ def _fold_whole_values(module: Module) -> None:
             value = whole(choice[2])
         if value != statement.target or not statement.branches:
             statement.branches.append(("", value))
-    _remove(module, folded)
+    module.remove(folded)
 
 
 def _drop_second_keeps(module: Module) -> None:
@@ -162,7 +150,7 @@ def _drop_second_keeps(module: Module) -> None:
     read = set(NAME.findall(_read_text(module)))
     kept = {name for name, signal in module.signals.items() if signal.attributes}
     definitions = _definitions(module).items()
-    _remove(module, {name for name, value in definitions if name not in read and value in kept})
+    module.remove({name for name, value in definitions if name not in read and value in kept})
 
 
 def _is_memory_read(value: str, module: Module) -> bool:

@@ -1,6 +1,7 @@
 """The output of Yosys's `write_verilog`, read into signals and statements."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count, groupby
 
@@ -27,6 +28,8 @@ class Signal:
     direction: str = ""
     is_signed: bool = False
     width: int = 1
+    #: The number of its lowest bit.
+    lowest: int = 0
     #: The range of addresses, if it is a memory.
     depth: str = ""
     initial: str = ""
@@ -66,6 +69,13 @@ class Module:
     signals: dict[str, Signal] = field(default_factory=dict)
     statements: list[Statement] = field(default_factory=list)
 
+    def remove(self, names: set[str]) -> None:
+        """Drop these signals, and the assignments to them."""
+        self.signals = {name: signal for name, signal in self.signals.items() if name not in names}
+        self.statements = [
+            s for s in self.statements if not (isinstance(s, Assignment) and s.target in names)
+        ]
+
 
 def read_modules(verilog: str, top: str) -> dict[str, Module]:
     """No name is left escaped. One that Amaranth had to number keeps its `$N`."""
@@ -85,6 +95,16 @@ def expressions(statement: Statement) -> list[str]:
     if isinstance(statement, Instance):
         return list(statement.connections.values())
     return [statement.text]
+
+
+def rewrite(statement: Statement, change: Callable[[str], str]) -> None:
+    """Apply `change` to each of the `expressions` of `statement`."""
+    if isinstance(statement, Assignment):
+        statement.branches = [(change(test), change(value)) for test, value in statement.branches]
+    elif isinstance(statement, Instance):
+        statement.connections = {port: change(x) for port, x in statement.connections.items()}
+    else:
+        statement.text = change(statement.text)
 
 
 def _read_item(module: Module, item: str, attributes: list[str]) -> None:

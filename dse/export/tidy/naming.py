@@ -1,7 +1,8 @@
 """Better names for the signals that a generator made by the hundred under one name.
 
-A register that only delays `x` by 3 cycles becomes `x_d3`. A wire at an instance's port is named
-after that port, and a port after its wire. The rest are numbered in the order of their statements.
+A register that only delays `x` by 3 cycles becomes `x_d3`, and a shift register of `x` becomes
+`x_d`. A wire at an instance's port is named after that port, and a port after its wire. The rest
+are numbered in the order of their statements.
 """
 
 import re
@@ -13,12 +14,13 @@ from dse.export.tidy.folding import TEMPORARY
 from dse.export.tidy.modules import NAME, Assignment, Instance, Module
 from dse.export.tidy.ordering import driven
 
+_SHIFT = re.compile(r"\{ \S+\$line\[\d+:1\], (\S+) \}")
 _CONSTANT = re.compile(r"\d+'\w+")
 
 
 def new_names(modules: Mapping[str, Module], top: str) -> dict[str, dict[str, str]]:
     """For each module, the new name of each of its signals and instances."""
-    telling = {name: _telling_names(module) for name, module in modules.items()}
+    telling = {name: telling_names(module) for name, module in modules.items()}
     telling[top] |= {name for name, signal in modules[top].signals.items() if signal.direction}
     hints: dict[str, dict[str, str]] = {name: {} for name in modules}
     for parent, module in modules.items():
@@ -40,7 +42,8 @@ def _stem(name: str) -> str:
     return "t" if TEMPORARY.fullmatch(name) else name.partition("$")[0]
 
 
-def _telling_names(module: Module) -> set[str]:
+def telling_names(module: Module) -> set[str]:
+    """The signals that have a name to themselves in the source."""
     stems = Counter(map(_stem, module.signals))
     return {name for name in module.signals if stems[name] == 1 and "$" not in name}
 
@@ -74,7 +77,13 @@ def _rename(
     delayed = {
         statement.target: source
         for statement in module.statements
-        if isinstance(statement, Assignment) and (source := _delayed(statement))
+        if isinstance(statement, Assignment) and (source := delayed_signal(statement))
+    }
+    shifted = {
+        statement.target: match[1]
+        for statement in module.statements
+        if isinstance(statement, Assignment)
+        and (match := _SHIFT.fullmatch(statement.branches[-1][1]))
     }
     origins: dict[str, tuple[str, int]] = {}
     for name in signals:
@@ -82,6 +91,8 @@ def _rename(
             continue
         if name in hints:
             claim(name, hints[name])
+        elif (source := shifted.get(name)) in names:
+            claim(name, f"{names[source]}_d")
         elif (source := delayed.get(name)) in names:
             origin, cycles = origins.get(source, (names[source], 0))
             origins[name] = (origin, cycles + 1)
@@ -91,7 +102,7 @@ def _rename(
     return names
 
 
-def _delayed(register: Assignment) -> str | None:
+def delayed_signal(register: Assignment) -> str | None:
     """The signal that `register` copies, whatever its reset and its enable."""
     values = [
         value

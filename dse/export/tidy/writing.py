@@ -173,7 +173,11 @@ def _is_plain_wire(signal: Signal) -> bool:
 
 def _type(signal: Signal) -> str:
     sign = "signed" if signal.is_signed else ""
-    span = f"[{signal.width - 1}:0]" if signal.width > 1 or signal.depth else ""
+    span = (
+        f"[{signal.lowest + signal.width - 1}:{signal.lowest}]"
+        if signal.width > 1 or signal.depth
+        else ""
+    )
     return " ".join(filter(None, (*signal.attributes, signal.direction, signal.kind, sign, span)))
 
 

@@ -36,7 +36,13 @@ class Expressions(wiring.Component):
         def named(value):
             """The value, or an earlier one, through a wire, a register, a table or a submodule."""
             signal = Signal(choose([value.shape(), signed(3), 3]), name=choose(["x", "x_d1", "t"]))
-            way = choose(["wire", "register", "enabled", "table", "submodule"])
+            way = choose(["wire", "register", "enabled", "table", "submodule", "line"])
+            if way == "line":
+                taps = [value.bool()]
+                for _ in range(choose([3, 5])):
+                    taps.append(Signal(name="tap", init=choose([0] * 7 + [1])))
+                    m.d.sync += taps[-1].eq(choose(taps[-2:-1] * 5 + taps[:-1]))
+                value = Cat(taps[-1], choose(taps))
             if way == "table":
                 words = [choose(range(8)) for _ in range(4)]
                 m.submodules += (table := memory.Memory(shape=3, depth=4, init=words))
@@ -161,9 +167,11 @@ class Lookup(wiring.Component):
         m.d.comb += port.addr.eq(delayed(m, self.i.payload, 2))
         square = Signal(signed(5), reset_less=True)
         m.d.sync += square.eq(port.data)
-        m.d.comb += self.o.payload.eq(square)
+        m.d.sync += self.o.payload.eq(square)
         is_in_table = self.i.payload <= 3  # always, which Verilator would object to
-        m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid & is_in_table, 3))
+        wanted = Signal()
+        m.d.comb += wanted.eq(self.i.valid & is_in_table)
+        m.d.comb += self.o.valid.eq(delayed_flag(m, wanted, 4))
         return m
 
 
@@ -173,6 +181,7 @@ def test_delays_are_named_after_their_source_and_a_table_is_read_into_its_regist
     verilog = write(Lookup(), Phase("p", {"i": [3, 2, 1]}, {"o": [-9, 4, 1]}), tmp_path)
     assert "i_payload_d1 <= i_payload; i_payload_d2 <= i_payload_d1;" in verilog
     assert "square <= squares[i_payload_d2];" in verilog
+    assert "wanted_d <= {wanted_d[2:1], wanted};" in verilog
     assert "{3{square[4]}}" in verilog
     assert icarus(tmp_path).stdout.endswith("PASS\n")
     lint(tmp_path)
