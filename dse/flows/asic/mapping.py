@@ -25,14 +25,15 @@ read_rtlil circuit.il
 hierarchy -check -top {TOP}; proc; flatten; memory_collect
 json -o memories.json t:$mem_v2
 """,
-    # Standard cells have no value at power-up, so synthesis may not rely on one.
+    # Standard cells have no value at power-up, so synthesis may not rely on one. A RAM's
+    # flip-flops are made during `synth`, and lose theirs after it.
     "synth.ys": f"""\
 read_liberty -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses {LIBERTY}
 write_json models.json
 design -reset
 read_rtlil circuit.il
 hierarchy -top {TOP}; proc; setattr -unset init
-synth -flatten -noabc -top {TOP}
+synth -flatten -noabc -top {TOP}; setattr -unset init
 dfflegalize -cell {library.FLIP_FLOP} x
 dfflibmap -liberty {LIBERTY}
 abc -liberty {LIBERTY} -script map.abc
