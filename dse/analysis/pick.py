@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -76,10 +77,10 @@ def pick(
     matching = [row for row in table if _agrees(row, wanted)]
     problem = _problem(family, wanted, [row for row in matching if row["status"] == "ok"])
     matching = [row for row in matching if _agrees(row, problem)]
-    # A point may be in several sweeps.
-    verified = [
-        *{_point(r): _with_area_cycles(r) for r in matching if r["status"] == "ok"}.values()
-    ]
+    # A point may be in several sweeps. The row with the most seeds stands for it.
+    matching.sort(key=lambda row: len(re.findall(r"\d+", str(row.get("seeds")))))
+    points = {_point(row, family): row for row in matching if row["status"] == "ok"}
+    verified = [*map(_with_area_cycles, points.values())]
 
     needed = [*budget, *([by] if by else [])]
     if target is None:
@@ -92,7 +93,9 @@ def pick(
     unverified = sum(row["status"] == "unverified" for row in matching)
     answer = Pick(family, problem, target, by, unverified=unverified, elsewhere=dict(elsewhere))
     if not on_target:
-        sweep = family and _sweep_text(design, family, wanted | problem, target, table)
+        if family is None or family.bench is Design.bench:  # no sweep could verify a point
+            return answer
+        sweep = _sweep_text(design, family, wanted | problem, target, table)
         return dataclasses.replace(answer, sweep=sweep)
 
     for column in (*budget, by):
@@ -206,8 +209,9 @@ def _preference(target: str) -> tuple[bool, bool]:
     return target != flows.DEFAULT_TARGET, target != "xc7"
 
 
-def _point(row: Row) -> tuple[Any, ...]:
-    return tuple(value for column, value in row.items() if column not in ("sweep", "parameters"))
+def _point(row: Row, family: type[Design] | None) -> tuple[str, ...]:
+    options = re.sub(r"\bseeds=\S+ ?", "", row.get("options") or "").strip()
+    return words(parameters_of(row, family)), row["target"], options
 
 
 def _distance(row: Row, budget: Mapping[str, float]) -> float:

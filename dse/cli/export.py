@@ -1,6 +1,7 @@
 """`dse export`: a design point as Verilog."""
 
 import shlex
+import warnings
 from pathlib import Path
 
 import click
@@ -37,10 +38,13 @@ def command(
 
     from dse import designs
     from dse.export import export
+    from dse.user import mistakes_named
     from dse.values import assignments
 
-    chosen = designs.create(design, assignments(parameters))
-    with Console(stderr=True).status("Verifying the circuit and writing it out"):
+    # A circuit abandoned on an error would add Amaranth's warnings to the one line.
+    warnings.filterwarnings("ignore", message=".* created but never used")
+    with mistakes_named(), Console(stderr=True).status("Verifying the circuit and writing it out"):
+        chosen = designs.create(design, assignments(parameters))
         files = export(chosen, out, module=module, target=target, results=results, force=force)
     click.echo("\n".join(map(str, files)))
     if out / "tb.v" in files:

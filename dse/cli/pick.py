@@ -124,7 +124,7 @@ def _show(found: Pick, rows: Sequence[Row]) -> None:
     table = [
         [
             "1=" if is_tied and sum(ties) > 1 else str(rank),
-            *(str(point.get(name, "")).replace("None", "") for name in differing),
+            *(_setting(point.get(name)) for name in differing),
             *(_number(row.get(column)) for column in figures),
         ]
         for rank, (row, point, is_tied) in enumerate(zip(rows, points, ties, strict=True), 1)
@@ -167,6 +167,10 @@ def _explain_miss(design: str, found: Pick, budget: Mapping[str, float], as_json
         click.echo(imports + found.sweep, nl=False, err=as_json)
     else:
         click.echo(f"dse: these results hold no verified point of {subject}.", err=True)
+
+
+def _setting(value: object) -> str:
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _number(value: float | None) -> str:

@@ -64,7 +64,7 @@ def write_datasheet(
     text = render(
         "datasheet.md",
         core=core,
-        point=f"{design.name} {words(design.parameters())}".strip(),
+        point=_code(f"{design.name} {words(design.parameters())}"),
         prose=[_summary(design), *prose],
         has_bench=evidence.cycles is not None,
         streams=_table(("Stream", "Direction", "Bits", "Has `ready`", "Words"), streams),
@@ -76,6 +76,13 @@ def write_datasheet(
         tools=dict.fromkeys(w for row in evidence.rows for w in (row.get("tools") or "").split()),
     )
     path.write_text(text, encoding="utf-8")
+
+
+def _code(text: str) -> str:
+    """`text` on one line, between more backticks than it holds in a row."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " * (len(fence) > 1)
+    return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 
 def _summary(design: Design) -> str:

@@ -62,7 +62,10 @@ def stream_wires(stream: StreamPort) -> list[str]:
 def write_core(circuit: wiring.Component, module: str, heading: Sequence[str] = ()) -> Core:
     """`circuit` as the module `module`, under the comment lines `heading`."""
     check_module_name(module)
-    streams = stream_ports(circuit)
+    try:
+        streams = stream_ports(circuit)
+    except TypeError as error:
+        raise BadInput(f"{error}; see docs/adding-a-design.md") from None
     for stream in streams:
         if not (stream.width and _MODULE_NAME.fullmatch(stream.name)):
             raise BadInput(f"stream {stream.name!r} needs an ASCII name and a payload of some bits")

@@ -1,8 +1,17 @@
 """Users' own designs: Amaranth families, reducers and plain Verilog."""
 
 from dse.user.families import family, is_reference
-from dse.user.modules import load
+from dse.user.modules import load, mistakes_named
 from dse.user.parcels import Parcel, pack, source_key
 from dse.user.verilog import verilog_family
 
-__all__ = ["Parcel", "family", "is_reference", "load", "pack", "source_key", "verilog_family"]
+__all__ = [
+    "Parcel",
+    "family",
+    "is_reference",
+    "load",
+    "mistakes_named",
+    "pack",
+    "source_key",
+    "verilog_family",
+]

@@ -10,13 +10,15 @@ import importlib.util
 import sys
 import threading
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 
 from dse.errors import BadInput
+from hdl.errors import ParameterError
 
 
 @dataclass(frozen=True)
@@ -141,20 +143,36 @@ def _load_file(path: Path) -> ModuleType:
     return _import(name)
 
 
+@contextmanager
+def mistakes_named() -> Iterator[None]:
+    """Turn an exception that arose in a user's file into one line, which says where."""
+    try:
+        yield
+    except (BadInput, ParameterError):
+        raise
+    except Exception as error:
+        if place := _place(error):
+            raise BadInput(_describe(place, error)) from error
+        raise
+
+
 def _import(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except Exception as error:
-        raise BadInput(_describe(name, error)) from error
+        raise BadInput(_describe(_place(error) or f"importing {name}", error)) from error
 
 
-def _describe(name: str, error: Exception) -> str:
-    """One line that says where in the user's own files `error` arose."""
-    if isinstance(error, SyntaxError):
-        return f"{error.filename}, line {error.lineno}: {error.msg}"
+def _place(error: Exception) -> str | None:
+    """The last line of the user's own files that `error` passed through."""
     files = {str(source.path) for source in _importer.sources.values()}
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
-    place = f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else f"importing {name}"
+    return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else None
+
+
+def _describe(place: str, error: Exception) -> str:
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{error.filename}, line {error.lineno}: {error.msg}"
     return f"{place}: {type(error).__name__}: {' '.join(str(error).split())}"
 
 

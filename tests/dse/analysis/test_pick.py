@@ -99,6 +99,23 @@ def test_a_problem_with_no_routed_point_is_ranked_by_area_and_cycles(pick):
     assert f"q={WIDE}" in best["export"]
 
 
+def test_a_point_routed_with_more_seeds_replaces_its_single_run(pick):
+    once, thrice = (row("kred", 100, 1, fmax) for fmax in (200, 150))
+    rows = [
+        thrice | {"seeds": "1,2,3", "options": "seeds=1,2,3"},
+        once | {"seeds": 1, "options": ""},
+    ]
+    assert [found["fmax_mhz"] for found in json.loads(pick("--json", rows)[1])] == [150]
+
+
+def test_a_family_with_no_bench_is_offered_no_sweep(pick):
+    assert pick("", design="trng") == (
+        1,
+        "",
+        "dse: these results hold no verified point of trng on ecp5.\n",
+    )
+
+
 def test_the_closest_miss_is_named(pick):
     status, out, err = pick("--max-luts 140 --max-dsps 1 --json")
     assert (status, json.loads(out)) == (1, [])

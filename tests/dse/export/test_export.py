@@ -1,17 +1,24 @@
 import csv
 import json
+import re
+import subprocess
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 
 from dse import designs
 from dse.cli import run_command
 from dse.designs import Design
 from dse.errors import BadInput, WrongResult
 from dse.export import export
+from dse.netlist import elaborate
 from dse.sim import Phase
 from hdl.streams import SkidBuffer
 
+EXAMPLE = Path(__file__).parents[3] / "examples/family/mod_add.py"
 POINT = ["modmul", "q=257", "reducer=kred"]
 FILES = ["core.v", "datasheet.md", "expected_results.hex", "feed_operands.hex", "tb.v"]
 
@@ -31,8 +38,9 @@ def test_the_command_writes_a_core_under_the_chosen_name(tmp_path, capsys, icaru
     sheet = (out / "datasheet.md").read_text(encoding="utf-8")
     assert "c = a·b mod q" in sheet
     assert "Bits: [8:0] `a`; [17:9] `b`." in sheet
-    latency = designs.create("modmul", {"q": 257, "reducer": "kred"}).circuit().latency
-    assert f"| `cycles_latency` | {latency} |" in sheet
+    circuit = designs.create("modmul", {"q": 257, "reducer": "kred"}).circuit()
+    elaborate(circuit)
+    assert f"| `cycles_latency` | {circuit.latency} |" in sheet
 
 
 def test_nothing_is_overwritten_unasked(tmp_path, capsys):
@@ -56,6 +64,44 @@ def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     (tmp_path / "file").write_text("mine")
     with pytest.raises(BadInput, match="file is not a folder"):
         export(designs.create("modmul", {}), tmp_path / "file" / "core", force=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("m = Module()", "m = Module() + 1", r"my core.py, line \d+: TypeError: "),
+        ("Out(stream.Signature(range(q), always_ready=True))", "Out(4)", "'sums' .* not a stream"),
+    ],
+)
+def test_a_mistake_in_a_users_circuit_gets_one_line(tmp_path, old, new, cause):
+    (tmp_path / "my core.py").write_text(EXAMPLE.read_text().replace(old, new))
+    command = [sys.executable, "-m", "dse", "export", "my core.py", "--out", "core"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert re.fullmatch(f"dse: .*{cause}.*\n", done.stderr)
+    assert [path.name for path in tmp_path.iterdir() if path.name != "__pycache__"] == [
+        "my core.py"
+    ]
+
+
+def test_a_familys_name_and_parameters_stay_text(tmp_path, icarus, lint):
+    @dataclass(frozen=True, kw_only=True)
+    class Odd(Design):
+        name = 'größe "1"; `x`'
+        note: str = "*/ `define a\nendmodule \\"
+
+        def circuit(self):
+            return SkidBuffer(3)
+
+        def bench(self):
+            return [Phase("copy", {"i": [1]}, {"o": [1]})]
+
+    export(Odd(), tmp_path)
+    assert icarus(tmp_path).stdout.endswith("PASS\n")
+    lint(tmp_path)
+    sheet = (tmp_path / "datasheet.md").read_text(encoding="utf-8")
+    [point] = MarkdownIt().parse(sheet)[4].children
+    assert (point.type, point.content[:23]) == ("code_inline", f"{Odd.name} 'note=*/")
 
 
 def test_a_circuit_that_fails_its_bench_is_not_exported(tmp_path):
