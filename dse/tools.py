@@ -4,7 +4,9 @@ import functools
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -64,7 +66,7 @@ def run(tool: str, arguments: Sequence[str], folder: Path, timeout: float | None
 
 
 def _run(tool: str, arguments: Sequence[str], folder: Path, timeout: float | None) -> str:
-    name = Path(tool).name
+    name, start = Path(tool).name, time.monotonic()
     try:
         done = subprocess.run(
             [*command_line(tool), *arguments],
@@ -82,9 +84,16 @@ def _run(tool: str, arguments: Sequence[str], folder: Path, timeout: float | Non
         raise ToolTimeout(f"{name} ran past its time limit of {timeout:.0f} s") from None
     except FileNotFoundError:
         raise ToolError(f"{name} was not found; install it, or put it on the PATH") from None
+    _log(name, time.monotonic() - start)
     if done.returncode:
         lines = [line.strip() for line in done.stdout.splitlines() if line.strip()]
         errors = [line for line in lines if "ERROR" in line or "error:" in line.lower()]
         cause = (errors or lines or [f"exit status {done.returncode}"])[-1]
         raise ToolError(f"{name} failed: {cause}")
     return done.stdout
+
+
+def _log(name: str, seconds: float) -> None:
+    if path := os.environ.get("DSE_TOOL_LOG"):
+        with suppress(OSError), open(path, "a", encoding="utf-8") as log:
+            log.write(f"{seconds:.3f} {name}\n")

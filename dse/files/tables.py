@@ -56,9 +56,9 @@ def read_table(
     has the `required` columns. Columns in `text` stay text.
     """
     cells = read_cells(Path(path), required)
-    for row, label in enumerate(next(iter(cells.columns.values()))):
-        if _TOTAL.fullmatch(label):
-            raise cells.fault(row, "this is a row of totals; delete it")
+    for row, (label, *rest) in enumerate(zip(*cells.columns.values(), strict=True)):
+        if _TOTAL.fullmatch(label) or (len(rest) > 1 and not any(rest)):
+            raise cells.fault(row, "this is a note or a row of totals; delete it")
     numeric = [name for name, column in cells.columns.items() if _has_one_stray(column)]
     table = to_frame(typed(cells, text, [name for name in numeric if name not in text]), text)
     for name in table.select_dtypes("Int64"):
@@ -86,7 +86,7 @@ def read_cells(path: Path, required: Collection[str]) -> Cells:
             cells = [cell.strip() for cell in cells]
             if line == header_line:
                 names = _header(cells, f"{path}, line {line}")
-            elif line > header_line and any(cells) and not _repeats(cells, names):
+            elif line > header_line and not _is_blank(cells) and not _repeats(cells, names):
                 if any(cells[len(names) :]):
                     raise csv.Error(
                         f"{len(cells)} cells under {len(names)} column names; "
@@ -105,6 +105,10 @@ def read_cells(path: Path, required: Collection[str]) -> Cells:
 
 def _name(cell: str) -> str:
     return re.sub(r"[\s-]+", "_", cell.strip().lstrip("\ufeff").casefold())
+
+
+def _is_blank(cells: Sequence[str]) -> bool:
+    return not any(cell.strip("-–—") for cell in cells)
 
 
 def _repeats(cells: Sequence[str], names: Sequence[str]) -> bool:

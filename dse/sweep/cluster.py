@@ -11,7 +11,7 @@ from typing import Any
 from dse import tools, user
 from dse.errors import BadInput, ToolError
 from dse.sweep import local, memo
-from dse.sweep.outcome import Job, Outcome
+from dse.sweep.outcome import Job, Outcome, start_order
 from dse.sweep.runner import Finished
 from dse.sweep.worker import Worker
 
@@ -38,10 +38,11 @@ def run_jobs(jobs: Sequence[Job], limit: float, scheduler: Any) -> Finished:
         _check_workers(client, expected)
         futures = {}
         try:
-            for index, job in enumerate(jobs):
+            for rank, index in enumerate(start_order(jobs, side_by_side=True)):
+                job = jobs[index]
                 key = f"{job.point.flow.name}-{uuid.uuid4().hex}"
                 arguments = (key, user.pack(job), job.programs, limit, expected)
-                futures[client.submit(_task, *arguments, key=key, priority=-index)] = index
+                futures[client.submit(_task, *arguments, key=key, priority=-rank)] = index
             for future in as_completed(futures, loop=client.loop):
                 index = futures.pop(future)
                 try:

@@ -10,7 +10,7 @@ from typing import Any
 from dse import tools, user
 from dse.errors import ToolError, ToolTimeout
 from dse.sim import can_compile
-from dse.sweep.outcome import Job, Outcome
+from dse.sweep.outcome import Job, Outcome, start_order
 from dse.sweep.rows import make_row
 from dse.sweep.worker import Worker
 
@@ -45,7 +45,8 @@ def run_jobs(
 
     threads = ThreadPoolExecutor(max(len(pool), 1))
     try:
-        futures = {threads.submit(run, job): index for index, job in enumerate(jobs)}
+        order = start_order(jobs, side_by_side=len(pool) > 1)
+        futures = {threads.submit(run, jobs[index]): index for index in order}
         for future in as_completed(futures):
             yield futures[future], future.result()
     finally:

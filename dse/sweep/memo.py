@@ -1,8 +1,8 @@
-"""Remembers a point's keys and row by its parameters and its source, to save elaborating it."""
+"""Remembers what came of a point's parameters, for as long as the source stays the same."""
 
 import functools
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,23 @@ _AT_IMPORT = source_hash()
 def loaded_source() -> str | None:
     """The hash of the source that this process runs, or None if it has been edited since."""
     return _AT_IMPORT if source_hash() == _AT_IMPORT else None
+
+
+def planned(family: type[Design], given: Sequence[Mapping[str, Any]], flow: Flow) -> list[Point]:
+    """A point for each set of parameters. Resolving `auto` can be slow, so it is remembered."""
+    source = loaded_source() if family.__module__.startswith("dse.designs.") else None
+    if source is None:
+        return [Point.attempt(family, values, flow) for values in given]
+    path = cache_dir() / "points" / source / f"grid-{cache.digest(family.name, given)}.json"
+    known = cache.load(path)
+    points = [Point.attempt(family, values, flow) for values in known or given]
+    if known is None:
+        # A user's reducer is not part of the source, so nothing that came of one is kept.
+        is_settled = (p.design and user.source_key(p.design) == "" for p in points)
+        resolved = zip(points, is_settled, given, strict=True)
+        with suppress(OSError):
+            cache.store(path, [p.parameters if sure else values for p, sure, values in resolved])
+    return points
 
 
 def once_a_circuit(point: Point, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:

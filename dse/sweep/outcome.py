@@ -1,6 +1,6 @@
 """What a worker is asked to do with a point, and what came of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +20,20 @@ class Job:
     def programs(self) -> tuple[str, ...]:
         """The tools that the job is likely to need."""
         return () if self.keys_only or self.previous else self.point.flow.programs
+
+
+def start_order(jobs: Sequence[Job], side_by_side: bool) -> list[int]:
+    """The jobs' indices, with the likely long ones first, so that no worker is left with one last.
+
+    Routed targets lead, and grids tend to list their largest points last. A target's jobs stay
+    together, so that a design's second target does not wait for the simulation that they share.
+    """
+
+    def rank(index: int) -> tuple[int, str, int]:
+        flow = jobs[index].point.flow
+        return -len(flow.programs), flow.name, -index if side_by_side else index
+
+    return sorted(range(len(jobs)), key=rank)
 
 
 @dataclass

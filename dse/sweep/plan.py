@@ -17,6 +17,7 @@ from dse.designs import Design
 from dse.errors import BadInput, unknown
 from dse.files import read_toml
 from dse.flows import Flow
+from dse.sweep import memo
 from dse.sweep.point import Point
 
 MAX_POINTS = 100_000
@@ -148,9 +149,8 @@ class _Grid:
         return math.prod(map(len, self.axes.values())) * len(self.flows)
 
     def points(self) -> Iterator[Point]:
-        for combination in product(*self.axes.values()):
-            chosen = dict(zip(self.axes, combination, strict=True))
-            point = Point.attempt(self.family, chosen, self.flows[0])
+        chosen = [dict(zip(self.axes, c, strict=True)) for c in product(*self.axes.values())]
+        for point in memo.planned(self.family, chosen, self.flows[0]):
             yield from (dataclasses.replace(point, flow=flow) for flow in self.flows)
 
 

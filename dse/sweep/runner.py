@@ -39,9 +39,6 @@ def outcomes(
     if not pending:
         return
 
-    # Routed targets go first, so that short jobs fill the end. It also keeps one design's targets
-    # apart, so that the second does not wait for the simulation that they share.
-    pending.sort(key=lambda item: (-len(item[1].point.flow.programs), item[1].point.flow.name))
     with closing(executor([job for _, job in pending], limit)) as finished:
         for position, outcome in finished:
             index, job = pending[position]

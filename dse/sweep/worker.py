@@ -78,7 +78,7 @@ class Worker:
                         stdin=subprocess.DEVNULL,
                         stdout=2,  # a design that prints must not spoil JSON on standard output
                         pass_fds=[theirs.fileno()],
-                        start_new_session=True,
+                        process_group=0,
                     )
                 self._running = process, ours
             return self._running

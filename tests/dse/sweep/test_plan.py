@@ -144,3 +144,18 @@ def test_every_shipped_sweep_loads_by_name_and_describes_itself(name):
     sweep = dse.load_sweep(name)
     assert sweep.description
     assert any(point.design for point in sweep.points)
+
+
+def test_auto_is_worked_out_once_for_a_grid(scratch, monkeypatch):
+    grid = {"q": [3329, 12289, 9], "dsp_product": [True, False]}
+    monkeypatch.setattr(plan.memo, "loaded_source", lambda: "unchanged")
+    first = dse.grid("modmul", **grid)
+    asked, attempt = [], plan.Point.attempt
+    monkeypatch.setattr(
+        plan.Point,
+        "attempt",
+        lambda *given: asked.append(given[1].get("reducer")) or attempt(*given),
+    )
+    assert dse.grid("modmul", **grid).points == first.points
+    assert asked == [point.parameters["reducer"] for point in first.points]
+    assert [bool(reducer) for reducer in asked] == [True] * 4 + [False] * 2

@@ -9,6 +9,7 @@ import pytest
 
 import dse
 from dse.errors import ToolTimeout
+from dse.sweep.outcome import Job, start_order
 from dse.sweep.worker import Worker
 
 
@@ -83,3 +84,10 @@ def test_keys_depend_on_no_hash_seed_folder_or_system_program(scratch):
     first = keys("1")
     assert len(set(first)) >= 6
     assert keys("2", PATH="") == first
+
+
+def test_routed_points_start_first_and_side_by_side_the_last_listed_lead():
+    sweep = dse.grid("ntt", butterflies=[1, 4], targets=["xc7", "ecp5"])
+    jobs = [Job(point) for point in sweep.points]
+    assert start_order(jobs, side_by_side=False) == [1, 3, 0, 2]
+    assert start_order(jobs, side_by_side=True) == [3, 1, 2, 0]
