@@ -69,6 +69,7 @@ class ModularUnit(ModularDesign):
         return seen.last("results") - seen.first("operands") + 1
 
     def figures(self, trace: Trace) -> dict[str, int]:
+        """`cycles` is a stream of 1,024 operands, and `cycles_latency` the delay of each."""
         batch = trace[0]
         return {
             "cycles": self.elapsed(batch),

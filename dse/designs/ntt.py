@@ -168,6 +168,11 @@ class Ntt(ModularDesign):
             yield self.phase(op, operands, self._expected(op, first, second), stalls=stalls)
 
     def figures(self, trace: Trace) -> dict[str, int]:
+        """`cycles` is a forward transform, from its last operand to "done", and so are the counts
+        of the other operations. Those that end in `_io` run from the first operand to the last
+        result. The rest divide the forward transform into its passes.
+        """
+
         def worst(op: Op) -> int:
             return max(_computing(seen) for seen in trace if seen.name == op.name.lower())
 

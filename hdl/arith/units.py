@@ -90,13 +90,17 @@ class Butterfly(_Unit):
     -----
     operands : in
         a, b and w, lowest bits first, each in [0, q). w is the twiddle as a table would hold it,
-        with the reducer's scale folded in: ω·`twiddle_factor` mod q.
+        with the reducer's scale folded in: ω·F mod q, where F is the twiddle factor.
     results : out
         x in the low half of the word and y in the high half, each in [0, q).
     """
 
     def __init__(self, q: int, style: Style) -> None:
         super().__init__(q, style, inputs=("a", "b", "w"), outputs=("x", "y"))
+        # A data sheet quotes this, and its reader needs the number.
+        self.__doc__ = (Butterfly.__doc__ or "").replace(
+            "the twiddle factor", str(twiddle_factor(q, style))
+        )
 
     def compute(self, pipe: Pipeline, *operands: Term) -> Sequence[Term]:
         a, b, w = operands

@@ -34,21 +34,28 @@ class LazyNtt(NttCore):
         wiring.connect(m, output.o, wiring.flipped(self.results))
         advance = output.i.ready
 
-        idle, loading, unloading, started = Signal(), Signal(), Signal(), Signal()
+        idle = Signal()
+        loading = Signal()
+        unloading = Signal()
+        started = Signal()
         m.d.comb += [self.command.ready.eq(idle), self.operands.ready.eq(loading)]
         with m.If(engine.awake & ~started):
             m.d.sync += [idle.eq(1), started.eq(1)]
 
         # Loading and unloading share one index, which each leaves at zero.
-        index, at_end = Signal(self.ring.log_n), Signal()
+        index = Signal(self.ring.log_n)
+        at_end = Signal()
         accepted = self.operands.valid & loading
         with m.If(accepted | (unloading & advance)):
             m.d.sync += [index.eq(index + 1), at_end.eq(index == self.ring.n - 2)]
 
         # What is left to run, in order: forward on b, forward on a, pointwise, inverse.
-        pending, step = Signal(4), Signal()
-        slot, more_operands = Signal(), Signal()
-        in_spectrum, ends_in_spectrum = Signal(), Signal()
+        pending = Signal(4)
+        step = Signal()
+        slot = Signal()
+        more_operands = Signal()
+        in_spectrum = Signal()
+        ends_in_spectrum = Signal()
         op = self.command.payload
         with m.If(self.command.valid & idle):
             multiply = op == Op.MULTIPLY
@@ -106,7 +113,8 @@ class LazyNtt(NttCore):
     def _place(self, m: Module, index: Signal, in_spectrum: Signal) -> tuple[Signal, Signal]:
         """The word and the lane of coefficient `index`."""
         geometry = self._engine.geometry
-        word, lane = Signal(geometry.word_bits), Signal(range(geometry.lanes))
+        word = Signal(geometry.word_bits)
+        lane = Signal(range(geometry.lanes))
         spectrum, coefficients = (
             Cat(index[bit] for bit in (*layout.word, *layout.lane))
             for layout in (geometry.spectrum_layout, geometry.coefficient_layout)
