@@ -11,7 +11,7 @@ from hdl.newhope.access import Layout, Reader, Writer, collected
 from hdl.newhope.control import Control, ask
 from hdl.newhope.hashing import Hashing
 from hdl.newhope.mailboxes import Inbox, Outbox
-from hdl.newhope.parameters import GROUP, GROUPS, HINT_BITS, RING, WORD_BITS, Q
+from hdl.newhope.parameters import ADDERS_PER_STAGE, GROUP, GROUPS, HINT_BITS, RING, WORD_BITS, Q
 from hdl.newhope.plans import Job
 from hdl.newhope.reconciliation import HelpRec, Rec
 from hdl.sampling.flow import split
@@ -31,7 +31,7 @@ class Agreement:
         self._m, self._hashing, self._groups = m, hashing, groups
         self._copies = len(groups.values) // GROUP
         self._pulses = control.requests([Job.RECONCILE], GROUPS // self._copies, groups.spacing)
-        self._pipe = Pipeline()
+        self._pipe = Pipeline(ADDERS_PER_STAGE)
         self._terms = [self._pipe.input(span, value, groups.latency) for value in groups.values]
 
     def as_alice(self, inbox: Inbox) -> None:

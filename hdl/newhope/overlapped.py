@@ -13,7 +13,17 @@ from hdl.newhope.access import Bits, Buffer, Layout, Reader, Writer, collected
 from hdl.newhope.control import Control, ask, merged
 from hdl.newhope.hashing import NoiseQueue
 from hdl.newhope.mailboxes import Inbox, Outbox
-from hdl.newhope.parameters import GROUP_BITS, GROUPS, QUAD, QUAD_BITS, QUADS, RING, N, Q
+from hdl.newhope.parameters import (
+    ADDERS_PER_STAGE,
+    GROUP_BITS,
+    GROUPS,
+    QUAD,
+    QUAD_BITS,
+    QUADS,
+    RING,
+    N,
+    Q,
+)
 from hdl.newhope.plans import Job
 from hdl.ntt.engine import Engine
 from hdl.ntt.geometry import Geometry
@@ -114,7 +124,7 @@ class Overlapped:
         m.d.sync += recent.eq(Cat(inbox.request, recent))
         pulses = delayed_flag(m, recent.any(), 1)
         arrival = inbox.LATENCY + operands.latency - 2
-        pipe = Pipeline(self._style.adders_per_stage)
+        pipe = Pipeline(ADDERS_PER_STAGE)
         results, added_at, scale = [], 0, 1
         for x, s, e in zip(operands.values, secret.values, error.values, strict=True):
             total = self._product(

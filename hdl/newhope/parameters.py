@@ -18,6 +18,10 @@ QUAD_BITS = (0, 1)
 QUAD = 1 << len(QUAD_BITS)
 QUADS = N // QUAD
 
+#: A Keccak round sets the clock, and is about this deep. Shallower stages would gain nothing, and
+#: would leave the round alone on the critical path, where ECP5 synthesis spends LUTs on it freely.
+ADDERS_PER_STAGE = 3
+
 WORD_BITS = 64
 MESSAGE_WORD = data.StructLayout({"data": WORD_BITS, "last": 1})
 POLYNOMIAL_WORDS = N * RING.bits // WORD_BITS

@@ -51,6 +51,7 @@ class Party(wiring.Component):
     def __init__(self, role: str, arithmetic: Overlapped | Serial, fold: int = 1) -> None:
         self._role, self._arithmetic, self._fold = role, arithmetic, fold
         self._plan = plan(role, "kuo" if isinstance(arithmetic, Serial) else "overlapped")
+        self.__doc__ = f"The bits of `steps`, lowest first: {', '.join(step_names(self._plan))}."
         super().__init__(
             {
                 "random": In(stream.Signature(WORD_BITS)),

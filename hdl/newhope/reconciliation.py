@@ -59,6 +59,13 @@ class HelpRec(wiring.Component):
     within 2q + 16 of 8x in the 1-norm, up to a shift by 4q in every place that happens when bit 1
     of its last coordinate is set. So Rec's distance is either far below its threshold of 8q or far
     above, and that bit says which.
+
+    Ports
+    -----
+    i : in
+        Four 14-bit coefficients, lowest first, then the dither bit.
+    o : out
+        Four 2-bit hints, then the key bit.
     """
 
     i: stream.Interface
@@ -93,7 +100,15 @@ class HelpRec(wiring.Component):
 
 
 class Rec(wiring.Component):
-    """Alice's side: the key bit, from four coefficients in [0, q) and their four hints."""
+    """Alice's side: the key bit, from four coefficients in [0, q) and their four hints.
+
+    Ports
+    -----
+    i : in
+        Four 14-bit coefficients, lowest first, then four 2-bit hints.
+    o : out
+        The key bit.
+    """
 
     i: stream.Interface
     o: stream.Interface

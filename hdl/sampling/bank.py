@@ -1,5 +1,6 @@
 """Copies of a pipeline behind an input register, which is how a part is measured alone."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,21 +13,16 @@ from hdl.streams import delayed_flag
 
 
 class Bank(wiring.Component):
-    """Identical pipelines side by side, with no back-pressure.
-
-    Ports
-    -----
-    operands : in
-    results : out
-        One word for each copy, the first copy's in the lowest bits. docs/designs/newhope.md gives
-        the fields of a word for each part.
-    """
+    """Copies side by side, with no back-pressure. The first has the lowest bits of each word."""
 
     operands: stream.Interface
     results: stream.Interface
 
     def __init__(self, units: Sequence[Any]) -> None:
         self._units = units
+        # A data sheet describes the part, whose ports have other names here.
+        text = inspect.cleandoc(type(units[0]).__doc__ or "")
+        self.__doc__ = text.replace("\ni : ", "\noperands : ").replace("\no : ", "\nresults : ")
         takes, gives = (len(units) * len(Value.cast(p.payload)) for p in (units[0].i, units[0].o))
         super().__init__({"operands": In(flow(takes)), "results": Out(flow(gives))})
 

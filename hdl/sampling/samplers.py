@@ -18,6 +18,13 @@ class Parse(wiring.Component):
 
     Four words enter at a time, and those kept leave in order, four at a time. They are uniform
     mod q but not reduced, since a multiplier takes them as they are. A reset drops a partial four.
+
+    Ports
+    -----
+    i : in
+        Four 16-bit words, the first lowest.
+    o : out
+        The next four that were kept.
     """
 
     i: stream.Interface
@@ -64,7 +71,12 @@ def _source(state: int, slot: int) -> int:
 class Binomial(wiring.Component):
     """ψ16: of each 32 bits, the ones in the low half less the ones in the high half.
 
-    A lane gives two samples, each six bits in two's complement.
+    Ports
+    -----
+    i : in
+        64 random bits.
+    o : out
+        Two samples, each six bits in two's complement.
     """
 
     i: stream.Interface

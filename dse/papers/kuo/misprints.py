@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 
 from dse.papers.claims import Erratum
-from dse.papers.kuo_tables import SIMPLE_SLICES, SLICES, headline_ratios, own_rows, total_us
+from dse.papers.kuo.tables import SIMPLE_SLICES, SLICES, headline_ratios, own_rows, total_us
 from dse.papers.sources import published
 from dse.reference import newhope
 from dse.reference.newhope import N, Q

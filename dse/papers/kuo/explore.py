@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from dse.analysis import metrics, plots
 from dse.analysis.tables import literal, number
-from dse.papers.kuo_tables import ROLE_OF, ROLES, figures, own_rows, rebuilt, rows
+from dse.papers.kuo.tables import ROLE_OF, ROLES, figures, own_rows, rebuilt, rows
 from hdl.newhope.plans import TRANSFERS, Job, Step, plan
 
 #: The paper's DSPs. The comparison with it keeps to as many.

@@ -5,11 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from dse.papers import kuo_explore, kuo_tables
 from dse.papers.claims import Check, Claim
-from dse.papers.kuo_errata import errata
-
-__all__ = ["claims", "errata"]
+from dse.papers.kuo import explore, tables
 
 #: The paper rounds its totals to two or three digits, and leaves its schedule to be inferred.
 _CYCLE_MARGIN = 0.1
@@ -32,7 +29,7 @@ def _checks(table: pd.DataFrame, figure: str, unit: str, **options: Any) -> list
 
 
 def _table2(results: pd.DataFrame) -> list[Claim]:
-    table = kuo_tables.table2(results)
+    table = tables.table2(results)
     return [
         Claim(
             "Table 2",
@@ -51,9 +48,9 @@ def _table2(results: pd.DataFrame) -> list[Claim]:
 
 
 def _table3(results: pd.DataFrame) -> list[Claim]:
-    table = kuo_tables.table3(results)
+    table = tables.table3(results)
     parties = table.loc[["offer", "respond"]].set_axis(["Alice", "Bob"])
-    printed = kuo_tables.table3_published().dropna(subset=["µs, published", "µs, recomputed"])
+    printed = tables.table3_published().dropna(subset=["µs, published", "µs, recomputed"])
     times = [
         Check(
             f"{row['scheme']} {row['phase']}".strip(),
@@ -97,7 +94,7 @@ def _headlines() -> list[Claim]:
             unit="×",
             relation="at least" if "area" in str(name) else "about",
         )
-        for name, printed, recomputed in kuo_tables.headline_ratios().itertuples()
+        for name, printed, recomputed in tables.headline_ratios().itertuples()
     )
     return [
         Claim(
@@ -116,7 +113,7 @@ def _headlines() -> list[Claim]:
 
 
 def _size(results: pd.DataFrame) -> Claim:
-    ratio = kuo_explore.compact_over_large(results)
+    ratio = explore.compact_over_large(results)
     return Claim(
         "Section 4",
         "A large, fast NewHope beats a compact one in area-time",
