@@ -164,6 +164,7 @@ class Explorer:
         choices = dict.fromkeys([*leading, *parameters, "options"])
         self._choices = [name for name in choices if name not in _PROBLEM]
         cores = cores.reindex(columns=list(dict.fromkeys([*cores, *_PROBLEM, *choices])))
+        cores = _with_most_seeds(cores, [*_PROBLEM, *self._choices, "target"])
         # Standards that share a ring, such as NewHope and Falcon-1024, share its cores.
         self._ring_names: dict[tuple[object, ...], str] = {}
         names = [
@@ -280,6 +281,15 @@ class Explorer:
                 size = f"{number(row['arch'])} ×{number(row['butterflies'])}"
                 names[index] = f"{size} {describe(row, apart)}".strip()
         return [names[index] for index in cores.index]
+
+
+def _with_most_seeds(cores: pd.DataFrame, identity: list[str]) -> pd.DataFrame:
+    """One row for each core, although sweeps may have routed it with different seeds."""
+    options = [str(text).split() for text in cores["options"].astype(object).fillna("")]
+    seeds = [sum(w.count(",") for w in each if w.startswith("seeds=")) for each in options]
+    others = [" ".join(w for w in each if not w.startswith("seeds=")) or None for each in options]
+    ranked = cores.assign(options=others, more_seeds=seeds).sort_values("more_seeds", kind="stable")
+    return ranked.drop_duplicates(identity, keep="last").sort_index().drop(columns="more_seeds")
 
 
 def _ring_name(row: Row) -> str:

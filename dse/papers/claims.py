@@ -134,7 +134,8 @@ class Erratum:
 
     `recomputed` quotes the computed values, and `confirmed` is the comparison that shows the
     difference: both come from running code. `remedy` is what this project does instead. `origin`
-    is where the fault seems to lie, since the papers were read as extracted text.
+    is where the fault seems to lie, since the papers were read as extracted text; a
+    "convention" is no fault, but differs from what other implementations do.
     """
 
     where: str
@@ -142,7 +143,7 @@ class Erratum:
     recomputed: str
     confirmed: bool
     remedy: str
-    origin: Literal["paper", "extraction", "unclear"] = "paper"
+    origin: Literal["paper", "extraction", "unclear", "convention"] = "paper"
 
 
 def _absent(value: float | str) -> bool:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dse.analysis.explorer import Explorer, Question
+from dse.analysis.explorer import CONVENTIONS, Explorer, Question
 from dse.analysis.metrics import is_tie
 from dse.analysis.tables import Table, literal
 from dse.papers.claims import Erratum, Verdict
@@ -38,16 +38,24 @@ def coverage(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def against_peers(results: pd.DataFrame) -> pd.DataFrame:
-    """For each ring with an open core: the least ECP5 area-time here, and among the open cores."""
+    """For each ring with an open core: the least ECP5 area-time here, and among the open cores.
+
+    The last column repeats the contest under each of `CONVENTIONS`, and keeps our worst showing.
+    """
     explorer, rows = Explorer(results), []
-    for ring, others in peers("ecp5").groupby("ring", sort=False):
-        ours = explorer.rank(Question(ring=str(ring), target="ecp5")).winners
-        if len(ours):
-            here, there = ours.iloc[0], others.sort_values("atp").iloc[0]
-            names = (ring, here["core"], here["atp"], there["label"], there["atp"])
-            rows.append((*names, there["atp"] / here["atp"]))
-    columns = ["ring", "best core here", "its area-time", "best open core", "that core's", "ratio"]
-    return pd.DataFrame(rows, columns=columns).set_index("ring")
+    open_cores = [(weights, peers("ecp5", weights)) for weights in CONVENTIONS.values()]
+    for ring in dict.fromkeys(open_cores[0][1]["ring"]):
+        contests = []
+        for weights, others in open_cores:
+            ours = explorer.rank(Question(ring=ring, target="ecp5", weights=weights)).winners
+            theirs = others.loc[others["ring"] == ring].sort_values("atp")
+            contests += [(ours.iloc[0], theirs.iloc[0])] if len(ours) else []
+        if contests:
+            (here, there), ratios = contests[0], [b["atp"] / a["atp"] for a, b in contests]
+            named = (ring, here["core"], here["atp"], there["label"], there["atp"])
+            rows.append((*named, ratios[0], min(ratios)))
+    columns = ["ring", "best core here", "area-time here", "best open core", "area-time there"]
+    return pd.DataFrame(rows, columns=[*columns, "ratio", "least ratio"]).set_index("ring")
 
 
 def all_errata() -> dict[str, list[Erratum]]:
@@ -67,8 +75,12 @@ def errata_page() -> str:
 def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]], cores: pd.DataFrame) -> str:
     """Markdown that sums up a `scorecard`, `all_errata` and `against_peers`."""
     count = {verdict: list(card["verdict"]).count(verdict) for verdict in Verdict}
-    tally = ", ".join(f"{verdict}: **{number}**" for verdict, number in count.items())
-    parts = [f"The {len(card)} tables and headline claims have these verdicts. {tally}."]
+    parts = [
+        f"The four papers' tables and headlines make {len(card)} claims. Of those, "
+        f"**{count[Verdict.HOLDS]}** hold, **{count[Verdict.IN_PART]}** hold in part, "
+        f"**{count[Verdict.FAILS]}** do not hold and **{count[Verdict.UNTESTABLE]}** cannot be "
+        "tested here."
+    ]
     failing = card.loc[card["verdict"] == Verdict.FAILS]
     if len(failing):
         items = (
@@ -81,7 +93,7 @@ def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]], cores: pd.DataF
             "\n".join(items),
         ]
     confirmed = [each for listed in errata.values() for each in listed if each.confirmed]
-    doubtful = sum(each.origin != "paper" for each in confirmed)
+    doubtful = sum(each.origin in ("extraction", "unclear") for each in confirmed)
     parts.append(
         f"Computation confirms {len(confirmed)} errata, of which {doubtful} may come from our "
         "text extraction."

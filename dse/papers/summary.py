@@ -14,6 +14,7 @@ _ORIGINS = {
     "paper": "the paper",
     "extraction": "probably our text extraction",
     "unclear": "the paper or our text extraction",
+    "convention": "no fault: a convention",
 }
 _RELATIONS = {"about": "", "at least": "≥ ", "at most": "≤ "}
 _AGREES = {Verdict.HOLDS: "yes", Verdict.IN_PART: "measured only", Verdict.FAILS: "no"}
@@ -24,7 +25,7 @@ def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "where": claim.where,
-            "claim": claim.statement,
+            "claim": claim.statement.removesuffix(".") + ".",
             **_figures(claim.checks[0] if claim.checks else None),
             "verdict": str(claim.verdict),
             "why": claim.reason,
@@ -48,8 +49,8 @@ def errata_table(errata: Iterable[Erratum]) -> pd.DataFrame:
             "where": erratum.where,
             "as printed": erratum.printed,
             "computation gives": erratum.recomputed,
-            "this project": erratum.remedy,
-            "the fault lies in": _ORIGINS[erratum.origin] if erratum.confirmed else "not confirmed",
+            "remedy": erratum.remedy,
+            "likely source": _ORIGINS[erratum.origin] if erratum.confirmed else "not confirmed",
         }
         for erratum in errata
     )

@@ -72,6 +72,12 @@ def test_the_plot_rings_the_winner_and_pales_what_is_over_budget(results):
     assert sorted(points["over the budget"]) == [[4, 4600], [10, 1700]]
 
 
+def test_a_core_routed_twice_competes_once_with_its_most_seeds(results):
+    twice = results.iloc[[0, 0]].assign(options=["seeds=1,2,3", None], fmax_mhz=[90, 110])
+    cores = Explorer(twice.reset_index(drop=True)).rank().cores
+    assert cores[["core", "fmax_mhz"]].to_numpy().tolist() == [["lazy ×1", 90]]
+
+
 def test_an_unknown_limit_is_bad_input(results):
     with pytest.raises(dse.BadInput, match="luts"):
         Explorer(results).rank(Question(budget={"lut": 1}))
