@@ -16,6 +16,7 @@ from dse.analysis.plots.style import GREY, INK, SMALL, plain
 
 # Distances are in points.
 _MARKER_RADIUS = 4.5
+_CLUSTER_RADIUS = 16
 _GAPS = (6, 14, 24, 36, 50)
 _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1))
 
@@ -23,7 +24,10 @@ _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1,
 def label_points(
     ax: Axes, xs: Iterable[float], ys: Iterable[float], texts: Iterable[object], colour: str = INK
 ) -> None:
-    """Label points. Earlier labels get the better places; one with no room is left out."""
+    """Label points. Earlier labels get the better places; one with no room is left out.
+
+    Close neighbours with the same text share one label.
+    """
     labels = next((artist for artist in ax.artists if isinstance(artist, _Labels)), None)
     if labels is None:
         labels = _Labels(ax)
@@ -55,14 +59,20 @@ class _Labels(Artist):
     def draw(self, renderer: RendererBase) -> None:
         unit = float(np.asarray(renderer.points_to_pixels(1.0)))
         taken = self._obstacles(renderer, unit)
+        labelled: dict[str, list[np.ndarray]] = {}
         for point, label in self._labels:
             anchor = self._ax.transData.transform(point)
+            alike = labelled.setdefault(label.get_text(), [])
+            if any(np.hypot(*(anchor - other)) < _CLUSTER_RADIUS * unit for other in alike):
+                label.set_visible(False)
+                continue
             label.set_visible(True)
             half = np.array(label.get_window_extent(renderer).size) / 2 + unit
             place = self._free_place(anchor, half, taken, unit)
             label.set_visible(place is not None)
             if place is None:
                 continue
+            alike.append(anchor)
             taken = np.vstack([taken, [*(place - half), *(place + half)]])
             label.set_position((place[0], place[1]))
             label.draw(renderer)

@@ -150,13 +150,15 @@ def _draw_equal_products(ax: Axes) -> None:
             ends, product / ends, ":", color="#b5b5b5", lw=0.9, zorder=1, label="equal area-time"
         )
         at_top = ends[0] > left
+        # Beside the top left corner, a value on the usual side would leave the axes.
+        in_corner = abs(np.log10(product / (left * top))) < 0.04 * decades
         ax.annotate(
             style.short(product),
             (ends[0], product / ends[0]),
-            (-1, -2) if at_top else (3, 1),
+            (12, -1) if in_corner else (-1, -2) if at_top else (3, 1),
             textcoords="offset points",
-            ha="right" if at_top else "left",
-            va="top" if at_top else "bottom",
+            ha="right" if at_top and not in_corner else "left",
+            va="top" if at_top or in_corner else "bottom",
             fontsize=SMALL - 1.5,
             color=GREY,
             annotation_clip=False,
