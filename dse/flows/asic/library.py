@@ -17,6 +17,8 @@ INSTALL = "on Debian or Ubuntu, run: sudo apt install opensta qflow-tech-osu018 
 #: A truth table is one 64-bit word.
 _MAX_INPUTS = 6
 FLIP_FLOP = "$_DFF_P_"
+#: Each gate's number of inputs, and its truth table.
+_SHAPES = {"inverter": (1, 0b01), "two-input NAND": (2, 0b0111)}
 _GATES = {
     "$_BUF_": lambda a: a,
     "$_NOT_": lambda a: 1 - a,
@@ -106,19 +108,17 @@ class Cell:
             tuple(sorted(set().union(*(support(flop["C"][0]) for flop in flops)))),
         )
 
-    @property
-    def is_nand2(self) -> bool:
-        shapes = [(len(output.inputs), output.table) for output in self.outputs.values()]
-        return shapes == [(2, 0b0111)] and not self.next_state
 
-
-def nand2_area(modules: Mapping[str, Any]) -> float:
-    """The area of the smallest two-input NAND, found by what it computes."""
-    areas = [
-        float(module["attributes"].get("area", 0))
-        for module in modules.values()
-        if (cell := Cell.of(module)) and cell.is_nand2
+def smallest(modules: Mapping[str, Any], gate: str) -> tuple[float, str]:
+    """The area and the name of the smallest cell of a kind in `_SHAPES`, found by its function."""
+    found = [
+        (area, name)
+        for name, module in modules.items()
+        if (area := float(module["attributes"].get("area", 0)))
+        and (cell := Cell.of(module))
+        and not cell.next_state
+        and [(len(out.inputs), out.table) for out in cell.outputs.values()] == [_SHAPES[gate]]
     ]
-    if not any(areas):
-        raise BadInput("the Liberty file has no two-input NAND with an area, so no unit of area")
-    return min(filter(None, areas))
+    if not found:
+        raise BadInput(f"the Liberty file has no {gate} with an area, and the asic flow needs one")
+    return min(found)

@@ -25,18 +25,19 @@ read_rtlil circuit.il
 hierarchy -check -top {TOP}; proc; flatten; memory_collect
 json -o memories.json t:$mem_v2
 """,
+    "models.ys": f"""\
+read_liberty -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses {LIBERTY}
+write_json models.json
+""",
     # Standard cells have no value at power-up, so synthesis may not rely on one. A RAM's
     # flip-flops are made during `synth`, and lose theirs after it.
     "synth.ys": f"""\
-read_liberty -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses {LIBERTY}
-write_json models.json
-design -reset
 read_rtlil circuit.il
 hierarchy -top {TOP}; proc; setattr -unset init
 synth -flatten -noabc -top {TOP}; setattr -unset init
 dfflegalize -cell {library.FLIP_FLOP} x
 dfflibmap -liberty {LIBERTY}
-abc -liberty {LIBERTY} -script map.abc
+abc -liberty {LIBERTY} -constr drive.abc -script map.abc
 setundef -zero; splitnets; opt_clean -purge
 rename -enumerate -pattern g% c:*
 write_verilog -noattr -noexpr -simple-lhs {VERILOG}
@@ -57,8 +58,13 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
         if re.search(r"^\s*memory ", subject.netlist.rtlil, re.MULTILINE):
             tools.run("yosys", ["-q", "-s", "memories.ys"], folder)
             _check_memories(read_report(folder / "memories.json"))
-        tools.run("yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], folder)
+        tools.run("yosys", ["-q", "-s", "models.ys"], folder)
         models = read_report(folder / "models.json")["modules"]
+        nand2_area, _ = library.smallest(models, "two-input NAND")
+        _, inverter = library.smallest(models, "inverter")
+        # ABC sees flip-flop outputs as inputs, and buffers those only if it knows what drives them.
+        (folder / "drive.abc").write_text(f"set_driving_cell {inverter}\n", encoding="utf-8")
+        tools.run("yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], folder)
         top = read_report(folder / "top.json")["modules"][TOP]
         for file in (LIBERTY, "models.json", "top.json"):
             (folder / file).unlink()
@@ -83,7 +89,7 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
         }
         return {
             "library": name,
-            "nand2": round(area / library.nand2_area(models), 1),
+            "nand2": round(area / nand2_area, 1),
             "ffs": sum(used[kind] for kind in clocked),
             "clock": _clock_port(top["ports"], clock_nets),
             "cells": dict(used),

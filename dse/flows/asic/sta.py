@@ -38,12 +38,9 @@ puts "figure slack [worst_slack -max]"
 """,
     # A pin or an input left unset would get OpenSTA's default activity, so all are set.
     # In OpenSTA 2.0, `set_power_activity -pins` always fails, but the procedure behind it works.
+    # It is tried only once, since each failure takes longer than the last.
     "power.tcl": f"""{_LOAD}\
-proc set_activity {{pin toggles duty}} {{
-  if {{[catch {{set_power_activity -pins $pin -activity $toggles -duty $duty}}]}} {{
-    sta::set_power_pin_activity $pin $toggles $duty
-  }}
-}}
+set is_broken [catch {{set_power_activity -pins [lindex [get_pins */*] 0] -activity 0}}]
 foreach pin [get_pins */*] {{ set pins([get_full_name $pin]) $pin }}
 foreach port [all_inputs] {{ set ports([get_full_name $port]) $port }}
 set activities [lines_of activity.txt]
@@ -53,8 +50,10 @@ foreach {{case column}} {{working 2 settled 3 idle 4}} {{
     set toggles [lindex [split $line] $column]
     if {{[info exists ports($name)]}} {{
       set_power_activity -input_ports $ports($name) -activity $toggles -duty $duty
+    }} elseif {{$is_broken}} {{
+      sta::set_power_pin_activity $pins($name) $toggles $duty
     }} else {{
-      set_activity $pins($name) $toggles $duty
+      set_power_activity -pins $pins($name) -activity $toggles -duty $duty
     }}
   }}
   report_power -digits 4

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from amaranth import Module
+from amaranth import Module, Signal
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from dse.cli import run_command
 from dse.designs import Design
 from dse.designs.frodo import Frodo
 from dse.errors import BadInput, ToolError, WrongResult
@@ -37,6 +38,18 @@ class Relay(wiring.Component):
             write, read = ram.write_port(), ram.read_port()
             m.d.comb += [write.addr.eq(word), write.data.eq(word), write.en.eq(1)]
             word = read.data[:8]
+        if self.kind == "small ram":
+            m.submodules.ram = ram = memory.Memory(shape=8, depth=4, init=[])
+            write, read = ram.write_port(), ram.read_port(domain="comb")
+            turn = Signal(2)
+            m.d.sync += turn.eq(turn + 1)
+            m.d.comb += [write.addr.eq(turn), write.data.eq(self.i.payload), write.en.eq(1)]
+            m.d.comb += read.addr.eq(turn - 1)
+            word = read.data
+        if self.kind == "fanned out":
+            flip = word[0].replicate(8)
+            for _ in range(30):
+                word = delayed(m, word ^ flip, 1)
         m.d.comb += self.o.payload.eq(delayed(m, word, 1))
         m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid, 2))
         return m
@@ -93,6 +106,23 @@ def test_power_follows_the_toggles_and_falls_to_idle_without_any():
 
 
 @needs_tools
+def test_switching_power_is_half_c_v_squared_for_each_toggle():
+    design = Relayed(phases=(relay([0, 255]),))
+    subject = Subject(design, design.netlist(), {}, "verified")
+    row = Asic().measure(subject)
+    report = (subject.logs[-1] / "sta.log").read_text()
+    watts = float(re.search(r"^Total +\S+ +(\S+)", report, re.MULTILINE)[1])
+    # Eight flip-flops change in every cycle, and each drives one D pin of 8.8 fF, at 1.8 V.
+    assert watts * row["delay_ns"] * 1e-9 == pytest.approx(8 * 8.83e-15 * 1.8**2 / 2, rel=0.02)
+
+
+@needs_tools
+def test_explain_lists_the_librarys_cells(capsys):
+    assert not run_command(["run", "frodo", "set=frodo-ii", "--target", "asic", "--explain"])
+    assert re.search(r"Cells: .*30 DFFPOSX1", capsys.readouterr().out)
+
+
+@needs_tools
 def test_only_working_phases_count():
     row = power(relay([255, 0], "load"), relay([0]))
     assert row["power_mw"] == pytest.approx(row["idle_power_mw"], rel=1e-3)
@@ -125,7 +155,20 @@ def test_the_mapped_netlist_must_give_the_expected_words():
 
 
 @needs_tools
-def test_a_ram_does_not_fit():
+def test_a_flip_flop_with_240_loads_is_buffered():
+    # On its own it would take several nanoseconds to drive them.
+    assert measure(Relayed(kind="fanned out"))["delay_ns"] < 1.5
+
+
+@needs_tools
+def test_a_small_ram_becomes_flip_flops():
+    row = measure(Relayed(kind="small ram", phases=(relay([1, 2, 3, 5, 255]),)))
+    assert row["ffs"] >= 4 * 8 + 8
+    assert row["power_mw"] > row["idle_power_mw"]
+
+
+@needs_tools
+def test_a_large_ram_does_not_fit():
     with pytest.raises(NoFit, match="8192 bits of RAM"):
         measure(Relayed(kind="ram"))
 
