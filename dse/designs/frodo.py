@@ -148,6 +148,11 @@ class Frodo(Design):
         return schedule.phases(start, check=True)
 
     def figures(self, trace: Trace) -> dict[str, int]:
+        """`cycles` is every matrix product of one party, whose operands stream in as it computes.
+
+        `cycles_offer` and `cycles_finish` are Alice's steps, and `cycles_respond` is Bob's. The
+        bytes are those of the terms and the sums, packed without padding.
+        """
         steps = {
             step: [seen for seen in trace if seen.name in names] for step, names in _STEPS.items()
         }

@@ -78,6 +78,11 @@ class RFilianore(Design):
         return phases
 
     def figures(self, trace: Trace) -> dict[str, int]:
+        """`cycles` is Alice's offer and finish, whose operands stream in as the unit computes.
+
+        Each other `cycles_` figure is one kind of pass. The bytes are those of 14-bit words,
+        twiddles included, packed without padding.
+        """
         counts = _counts([seen for seen in trace if seen.name in STEPS])
         by_step = {
             f"cycles_{s}": sum(seen.cycles for seen in trace if seen.name == s) for s in STEPS

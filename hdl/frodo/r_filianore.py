@@ -61,8 +61,8 @@ class RFilianoreUnit(wiring.Component):
         m = Module()
         stages = 0
 
-        def wire(value: Value, bits: int) -> Signal:
-            signal = Signal(bits)
+        def wire(name: str, value: Value, bits: int) -> Signal:
+            signal = Signal(bits, name=name)
             m.d.comb += signal.eq(value)
             return signal
 
@@ -73,25 +73,30 @@ class RFilianoreUnit(wiring.Component):
 
         given = data.View(OPERANDS, delayed(m, Value.cast(self.operands.payload), 1))
         converting = given.mode == Mode.CONVERT
-        factor = wire(Mux(converting, R_SQUARED, given.op1), WORD_BITS)
+        factor = wire("factor", Mux(converting, R_SQUARED, given.op1), WORD_BITS)
         product, addend = stage(
-            wire(given.op0 * factor, 2 * WORD_BITS), wire(Mux(converting, 0, given.op2), WORD_BITS)
+            wire("product", given.op0 * factor, 2 * WORD_BITS),
+            wire("addend", Mux(converting, 0, given.op2), WORD_BITS),
         )
 
         # Montgomery (Algorithm 2): -1/q mod R is q - 2, so both constants cost two additions.
         low = product[:MONTGOMERY_BITS]
         multiple, product, addend = stage(
-            wire(_times_q_less_one(low) - low, MONTGOMERY_BITS), product, addend
+            wire("multiple", _times_q_less_one(low) - low, MONTGOMERY_BITS), product, addend
         )
         # Below (2^28 + R·q) / R = 13313, so 14 bits hold it and 2q exceeds it.
         exact = product + multiple + _times_q_less_one(multiple)
-        reduced, addend = stage(wire(exact.shift_right(MONTGOMERY_BITS), WORD_BITS), addend)
+        reduced, addend = stage(
+            wire("reduced", exact.shift_right(MONTGOMERY_BITS), WORD_BITS), addend
+        )
 
-        wide = stage(wire(addend + reduced, 15), wire(addend + 2 * Q - reduced, 16))
+        wide = stage(
+            wire("sum", addend + reduced, 15), wire("difference", addend + 2 * Q - reduced, 16)
+        )
         for output, value in zip((self.sums, self.differences), wide, strict=True):
             # Short Barrett (Algorithm 3). The paper prints p - u, which must be p - u·q.
-            quotient = wire((value + value.shift_left(2)).shift_right(16), 2)
-            word = wire(value - (_times_q_less_one(quotient) | quotient), WORD_BITS)
+            quotient = wire("quotient", (value + value.shift_left(2)).shift_right(16), 2)
+            word = wire("word", value - (_times_q_less_one(quotient) | quotient), WORD_BITS)
             m.d.comb += output.payload.eq(delayed(m, word, 1))
 
         valid = delayed_flag(m, self.operands.valid, 1)
