@@ -60,10 +60,14 @@ def summary(results: pd.DataFrame) -> pd.DataFrame:
     for _, group in _groups(table):
         on_front |= _front(group).to_dict()
     table["pareto"] = [on_front[index] for index in table.index]
-    labels = [c for c in _labels(table) if table[c].nunique(dropna=False) > 1]
+    labels = [c for c in _labels(table) if len(table[c].unique()) > 1]
     outcome = ["status", *_SHOWN_FIGURES, "pareto", "message"]
-    shown = [c for c in dict.fromkeys([*labels, *outcome]) if c in table and table[c].count()]
+    shown = [c for c in dict.fromkeys([*labels, *outcome]) if _is_filled(table, c)]
     return table.loc[:, shown].set_axis(results.index)
+
+
+def _is_filled(table: pd.DataFrame, column: str) -> bool:
+    return column in table and any(table[column].notna())
 
 
 def _labels(table: pd.DataFrame) -> list[str]:
@@ -78,7 +82,7 @@ def _groups(table: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
 def _front(group: pd.DataFrame) -> pd.Series:
     name = group["design"].iloc[0]
     problem = (designs.family(name) if name in designs.names() else Design).problem
-    time = "time_us" if group["time_us"].count() else "cycles"
+    time = "time_us" if _is_filled(group, "time_us") else "cycles"
     return metrics.pareto(group, "area", time, by=[c for c in (*problem, "device") if c in group])
 
 
@@ -90,11 +94,11 @@ def results_text(results: pd.DataFrame) -> str:
         shared = [
             f"{column}={_cell(group[column].iloc[0], column)}"
             for column in _labels(group)
-            if column not in (*table, "design", "target") and group[column].count()
+            if column not in (*table, "design", "target") and _is_filled(group, column)
         ]
-        if not table["pareto"].any():
+        if not any(table["pareto"]):
             table = table.drop(columns="pareto")
-        if (table["status"] == "ok").all():
+        if {*table["status"]} == {"ok"}:
             table = table.drop(columns="status")
         cells = {c: [_cell(value, str(c)) for value in table[c].astype(object)] for c in table}
         align = ["right" if table[c].dtype.kind in "iuf" else "left" for c in table]
@@ -105,7 +109,7 @@ def results_text(results: pd.DataFrame) -> str:
         f"{metrics.DEFAULT_WEIGHTS}.\natp = area · time_us. "
         f"Figures within {metrics.NOISE:.0%} are a tie."
     )
-    return "\n\n".join([*blocks, legend] if results["area"].count() else blocks)
+    return "\n\n".join([*blocks, legend] if _is_filled(results, "area") else blocks)
 
 
 def _cell(value: Any, column: str) -> str:

@@ -37,11 +37,11 @@ def family(name: str | type[Design], folder: Path | None = None) -> type[Design]
 
     if user.is_reference(name):
         return user.family(name, folder or Path.cwd())
-    name = values.choose("design", name, names())
+    known = values.choose("design", name, names())
     return next(
         member
-        for member in vars(importlib.import_module(_modules()[name])).values()
-        if isinstance(member, type) and vars(member).get("name") == name
+        for member in vars(importlib.import_module(_modules()[known])).values()
+        if isinstance(member, type) and vars(member).get("name") == known
     )
 
 

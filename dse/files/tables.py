@@ -203,7 +203,7 @@ def _number(readings: Mapping[str, numbers.Number], mark: str | None, whole: boo
         raise BadInput(f"is not a {'whole ' if whole else ''}number")
     if mark not in readings and len({*readings.values()}) > 1:
         raise BadInput(f"could mean {readings['.']} or {readings[',']}; drop the thousands marks")
-    number = readings[mark] if mark in readings else next(iter(readings.values()))
+    number = readings.get(mark or "", next(iter(readings.values())))
     if whole and isinstance(number, float) and abs(number) >= numbers.ROUNDED_FROM:
         raise BadInput("a spreadsheet has rounded; write it in hexadecimal, or format it as text")
     return int(number) if whole else number

@@ -1,5 +1,6 @@
 """Runs jobs on a Dask cluster. A job carries all that it needs, so no files are shared."""
 
+import logging
 import platform
 import sys
 import threading
@@ -75,8 +76,14 @@ def _connected(scheduler: Any) -> Iterator[Any]:
         raise BadInput(f"{scheduler!r} is not an address like tcp://host:8786: {error}") from None
     except OSError:
         raise ToolError(f"no Dask scheduler answered at {scheduler}") from None
-    with client:
-        yield client
+    # Dask logs pages of tracebacks on losing a scheduler, which the sweep reports in one line.
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with client:
+            yield client
+    finally:
+        log.disabled = was_disabled
 
 
 def _check_workers(client: Any, expected: Mapping[str, str]) -> None:

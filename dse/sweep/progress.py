@@ -43,3 +43,4 @@ def progress_bar(sweep: Sweep, shown: bool) -> Iterator[Callable[[Point, Outcome
 
     with bar if is_live else nullcontext():
         yield advance
+        bar.refresh()  # a notebook keeps the bar as it was last drawn

@@ -124,3 +124,10 @@ def test_a_tool_that_fails_or_is_missing_is_named_with_the_cause(tmp_path):
         tools.run(sys.executable, failing, tmp_path)
     with pytest.raises(ToolError, match="no-such-tool was not found"):
         tools.run("no-such-tool", [], tmp_path)
+
+
+def test_each_tool_that_runs_gets_a_line_in_the_tool_log(tmp_path, monkeypatch):
+    monkeypatch.setenv("DSE_TOOL_LOG", str(tmp_path / "log"))
+    for _ in range(2):
+        tools.run("true", [], tmp_path)
+    assert (tmp_path / "log").read_text().split()[1::2] == ["true", "true"]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import dse
+from dse import designs
 from dse.errors import ToolTimeout
 from dse.sweep.outcome import Job, start_order
 from dse.sweep.worker import Worker
@@ -69,8 +70,10 @@ from dse.sweep.outcome import Job
 from dse.sweep.point import Point
 
 for name in designs.names():
-    point = Point.of(designs.create(name, designs.family(name).small), flows.create("asic"))
-    print(measure(Job(point, keys_only=True)).keys["flow_key"], flush=True)
+    design = designs.create(name, designs.family(name).small)
+    for target in ["ecp5"] if design.has_loops else ["ecp5", "asic"]:
+        keys = measure(Job(Point.of(design, flows.create(target)), keys_only=True)).keys
+        print(keys["verify_key"], keys["flow_key"])
 """
 
 
@@ -82,7 +85,7 @@ def test_keys_depend_on_no_hash_seed_folder_or_system_program(scratch):
         return subprocess.check_output(command, cwd=seed, env=os.environ | environment).split()
 
     first = keys("1")
-    assert len(set(first)) >= 6
+    assert len(set(first[1::2])) > len(designs.names())
     assert keys("2", PATH="") == first
 
 
