@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dse.papers import kuo_offset
+from dse.papers.kuo_ntt import offset
 from hdl.arith.ranges import Range
 
 Q = 12289
@@ -20,19 +20,19 @@ def test_the_offset_keeps_every_output_in_16_bits(product_bits, least, greatest)
     for low_limbs, (to_sum, to_difference) in ((limb[:2048], (2, 2)), (limb[2048:], (0, 4))):
         two_limbs = np.subtract.outer(9 * low_limbs, 3 * limb)
         v = np.add.outer([two_limbs.min(), two_limbs.max()], top)
-        for signed_v, offset in ((v, to_sum), (-v, to_difference)):
-            outputs = np.add.outer(u, [signed_v.min(), signed_v.max()]) + offset * Q
+        for signed_v, multiple in ((v, to_sum), (-v, to_difference)):
+            outputs = np.add.outer(u, [signed_v.min(), signed_v.max()]) + multiple * Q
             enumerated.append([outputs.min(), outputs.max()])
 
-    cases = kuo_offset.butterfly_ranges(product_bits)
+    cases = offset.butterfly_ranges(product_bits)
     assert cases[["least", "greatest"]].to_numpy().tolist() == enumerated
     assert cases["fits 16 bits"].all()
-    assert kuo_offset.output_range(product_bits) == Range(least, greatest)
+    assert offset.output_range(product_bits) == Range(least, greatest)
     assert 0 <= least < greatest < 2**16
 
 
 def test_no_fixed_multiple_of_q_would_do():
-    cases = kuo_offset.fixed_offset_ranges()
+    cases = offset.fixed_offset_ranges()
     assert cases["output"].tolist() == ["U + V + q", "U + V + 2q", "U − V + 3q", "U − V + 4q"]
     assert (cases["least"][0::2] < 0).all()
     assert (cases["greatest"][1::2] >= 2**16).all()

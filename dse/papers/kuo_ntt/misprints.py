@@ -3,10 +3,10 @@
 import numpy as np
 
 from dse.designs.operands import seeded_residues
-from dse.papers import kuo_offset as offset
 from dse.papers.claims import Erratum
-from dse.papers.kred_algorithms import k_red_2x, kuo_multiply, kuo_transform, powers, reordered
-from dse.papers.kuo_offset import K, M, Q
+from dse.papers.kuo_ntt import offset
+from dse.papers.kuo_ntt.algorithms import k_red_2x, multiply, ntt, powers, reordered
+from dse.papers.kuo_ntt.offset import K, M, Q
 from dse.papers.sources import published
 from dse.reference import polynomials
 from hdl.arith.ranges import centre
@@ -24,7 +24,7 @@ def _algorithms() -> list[Erratum]:
     expected = polynomials.multiply(a, b, Q)
 
     def wrong(**switches: bool) -> int:
-        return int(np.sum(kuo_multiply(_RING, np.array(a), np.array(b), **switches) != expected))
+        return int(np.sum(multiply(_RING, np.array(a), np.array(b), **switches) != expected))
 
     corrected = wrong()
 
@@ -77,7 +77,7 @@ def _order_reverse() -> Erratum:
 
     def forward(twist: np.ndarray) -> np.ndarray:
         # Reordering beforehand cancels the transform's own order reverse.
-        return kuo_transform(reordered(noise * twist % Q), Q, phi * phi)
+        return ntt(reordered(noise * twist % Q), Q, phi * phi)
 
     twist = powers(phi, n, Q, pow(K, -_RING.log_n, Q))
     spectrum = forward(reordered(twist))
@@ -158,9 +158,10 @@ def _cycles() -> Erratum:
     table = published("kuo_table2").set_index("component")
     total = int(table.at["pipelined NTT", "clock_cycles"])
     parts = table.loc[table["parent"] == "pipelined NTT", "clock_cycles"].astype(int).tolist()
+    listed = " + ".join(f"{part:,}" for part in parts)
     return Erratum(
         where="Table 2",
-        printed=f"The NTT takes {total:,} cycles, in parts of {', '.join(map(str, parts))}.",
+        printed=f"The NTT takes {total:,} cycles, in parts of {listed}.",
         recomputed=f"The parts add up to {sum(parts):,}. A second φ pass would make "
         f"{sum(parts) + parts[0]:,}.",
         confirmed=sum(parts) != total,

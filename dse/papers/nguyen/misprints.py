@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from dse.designs.operands import seeded_residues
-from dse.papers import nguyen_tables as tables
 from dse.papers.claims import Erratum
-from dse.papers.kred_algorithms import nguyen_mul_mode_as_printed, nguyen_transform, powers
+from dse.papers.kuo_ntt.algorithms import powers
+from dse.papers.nguyen import tables
+from dse.papers.nguyen.algorithm import mul_mode_as_printed, ntt_mode
 from dse.papers.sources import published
 from dse.reference import polynomials
 from hdl.ntt.nguyen.block import lane_range
@@ -27,7 +28,7 @@ def _algorithm() -> list[Erratum]:
     twisted = np.array(a) * powers(_RING.root, n, q) % q
 
     def wrong(**switches: Any) -> int:
-        return int(np.sum(nguyen_transform(_RING, twisted, **switches) != expected))
+        return int(np.sum(ntt_mode(_RING, twisted, **switches) != expected))
 
     corrected = wrong(field_bits=lane_range(q).width)
 
@@ -74,7 +75,7 @@ def _algorithm() -> list[Erratum]:
 def _mul_mode() -> Erratum:
     q = _RING.q
     row, factors = (np.array(seeded_residues(label, 4, q)) for label in "ab")
-    differs = nguyen_mul_mode_as_printed(row, factors, q) != row * factors % q
+    differs = mul_mode_as_printed(row, factors, q) != row * factors % q
     lanes = [lane for lane, is_wrong in zip("ABCD", differs, strict=True) if is_wrong]
     return Erratum(
         where="Algorithm 1, line 25",
@@ -124,7 +125,6 @@ def _cycles() -> list[Erratum]:
             f"and {swaps} swaps would make {transform + n // 4 + swaps:,}.",
             confirmed=transform + n // 4 + swaps == reordering,
             remedy="Counts the ψ pass, the butterflies and both reorderings.",
-            origin="unclear",
         ),
         Erratum(
             where="Section V, on Kuo et al.",

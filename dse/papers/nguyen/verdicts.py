@@ -5,14 +5,13 @@ import math
 import pandas as pd
 
 from dse.analysis.metrics import is_tie
-from dse.papers import kuo_ntt, kuo_offset
-from dse.papers import nguyen_tables as tables
 from dse.papers.claims import Check, Claim
-from dse.papers.nguyen_errata import errata
+from dse.papers.kuo_ntt import offset
+from dse.papers.kuo_ntt.tables import NTT
+from dse.papers.kuo_ntt.tables import table2 as kuo_table2
+from dse.papers.nguyen import tables
 from dse.papers.ntt_rows import OTHER_TOOL, known, measured
 from hdl.rings import RINGS
-
-__all__ = ["answer", "claims", "errata"]
 
 
 def claims(results: pd.DataFrame) -> list[Claim]:
@@ -117,11 +116,11 @@ def _table3(results: pd.DataFrame) -> list[Claim]:
     outcomes.append(
         Check("clock, against Kuo", "better", None, _outcome(1 / gain["MHz, measured"]))
     )
-    parts = kuo_ntt.table2(results)["cycles, published"].to_dict()
+    parts = kuo_table2(results)["cycles, published"].to_dict()
     without = Check(
         "Kuo without the order reverse",
         kuo["cycles, published"],
-        parts[kuo_ntt.NTT] - parts["Order Reverse"],
+        parts[NTT] - parts["Order Reverse"],
         measured(results, arch="kuo", reorder=False)["cycles"],
         unit="cycles",
     )
@@ -132,7 +131,12 @@ def _table3(results: pd.DataFrame) -> list[Claim]:
             figures,
             note="Both designs are rebuilt here, so the ratios compare architectures.",
         ),
-        Claim("Section V, comparison", "The RTL design beats Kuo's in every metric.", outcomes),
+        Claim(
+            "Section V, comparison",
+            "The RTL design beats Kuo's in every metric.",
+            outcomes,
+            note="Both rebuilds spend flip-flops to save LUTs, and are pipelined alike.",
+        ),
         Claim("Section V, on Kuo", "Kuo's 2,616 cycles leave out the order reverse.", [without]),
     ]
 
@@ -159,7 +163,7 @@ def _hls() -> Claim:
 
 def answer(results: pd.DataFrame) -> str:
     """The notebook's conclusion, in Markdown."""
-    span = kuo_offset.output_range(kuo_offset.WORD_PRODUCT_BITS)
+    span = offset.output_range(offset.WORD_PRODUCT_BITS)
     proof = (
         f"Kuo's offset is sound: every butterfly output lies from {span.low:,} to {span.high:,}."
     )
@@ -168,7 +172,7 @@ def answer(results: pd.DataFrame) -> str:
 
 
 def _on_cycles(results: pd.DataFrame) -> str:
-    parts = [kuo_ntt.table2(results), tables.table2_time(results), tables.table3_time(results)]
+    parts = [kuo_table2(results), tables.table2_time(results), tables.table3_time(results)]
     counts = pd.concat([parts[0], parts[1], parts[2].drop("Kuo")])
     gaps = (counts["cycles, measured"] / counts["cycles, published"] - 1).abs().dropna()
     if gaps.empty:

@@ -141,8 +141,8 @@ def on_one_flow(results: pd.DataFrame) -> pd.DataFrame:
             for name, parameters in (("Nguyen", {"arch": "nguyen"}), (OWN_CORE, {}))
         ),
     ]
-    figures = ["luts", "ffs", "dsps", "brams", "area", "cycles", "time_us", "atp"]
-    figures += ["fmax_mhz", "fmax_min_mhz", "fmax_max_mhz"]
+    figures = ["luts", "ffs", "dsps", "brams", "area", "cycles", "fmax_mhz", "time_us", "atp"]
+    figures += ["fmax_min_mhz", "fmax_max_mhz"]
     rows = []
     for ring, name, parameters in cores:
         row = measured(results, "ecp5", ring=ring, **parameters)

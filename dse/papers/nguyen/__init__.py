@@ -1,0 +1,7 @@
+"""Nguyen, Dang and Gaj's NTT from high-level synthesis (2019): its tables and claims."""
+
+from dse.papers.nguyen import tables
+from dse.papers.nguyen.misprints import errata
+from dse.papers.nguyen.verdicts import answer, claims
+
+__all__ = ["answer", "claims", "errata", "tables"]
