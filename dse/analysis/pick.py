@@ -243,7 +243,7 @@ def _sweep_text(
     grid = {"design": design if isinstance(design, str) else family.name, **fixed}
     for name in sorted(varied, key=lambda name: -len(varied[name]))[:2]:
         possible = [value for value in varied[name] if _exists(family, {**fixed, name: value})]
-        if possible:
+        if len(possible) > 1:
             grid[name] = sorted(possible, key=lambda value: (isinstance(value, str), value))[:4]
     lines = [f'targets = ["{target}"]', "", "[[grid]]"]
     return "\n".join([*lines, *(f"{key} = {_toml(value)}" for key, value in grid.items())]) + "\n"

@@ -117,7 +117,10 @@ def _show(found: Pick, rows: Sequence[Row]) -> None:
     from dse.analysis.pick import parameters_of
 
     points = [parameters_of(row, found.family) | {"options": row.get("options")} for row in rows]
-    names = dict.fromkeys(name for point in points for name in point)
+    names = sorted(
+        dict.fromkeys(name for point in points for name in point),
+        key=lambda name: name == "options",
+    )
     differing = [name for name in names if len({point.get(name) for point in points}) > 1]
     figures = [c for c in dict.fromkeys((*_FIGURES, found.by)) if rows[0].get(c) is not None]
     ties = [is_tie(row[found.by], rows[0][found.by]) for row in rows]
