@@ -141,7 +141,9 @@ def _show(found: Pick, rows: Sequence[Row]) -> None:
     if rows[0]["export"]:
         click.echo(f"\n{rows[0]['export']}")
     else:
-        click.echo("\nFor an export command, name the design as its sweep does: FILE.py:Class.")
+        click.echo(
+            "\nIf this is an Amaranth family, pick it as FILE.py:Class to get an export command."
+        )
 
 
 def _explain_miss(design: str, found: Pick, budget: Mapping[str, float], as_json: bool) -> None:
