@@ -1,0 +1,144 @@
+"""The design space of the default NTT core, beside the open cores measured on the same flow."""
+
+import math
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from dse.analysis import plots
+from dse.analysis.cores import FIGURES, HEADLINE_RINGS, LACKING, cores, listing, winners
+from dse.analysis.explorer import CONVENTIONS
+from dse.analysis.metrics import DEFAULT_WEIGHTS, Weights, with_metrics
+from dse.analysis.tables import literal
+from dse.papers import peers
+from hdl.rings import Ring
+
+
+def defaults(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
+    """The cores that leave every choice but the ring and the butterflies at its default."""
+    rows = cores(results, target)
+    return rows.loc[rows["changes"] == ""]
+
+
+def _of(rows: pd.DataFrame, ring: str, butterflies: int | None = None) -> pd.DataFrame:
+    rows = rows.loc[rows["ring"].isin([ring])]
+    return rows if butterflies is None else rows.loc[rows["butterflies"].isin([butterflies])]
+
+
+def against_peers(results: pd.DataFrame, weights: Weights = DEFAULT_WEIGHTS) -> pd.DataFrame:
+    """The default core with four butterflies, against the best open core for its ring."""
+    ours, others = with_metrics(defaults(results), weights), peers("ecp5", weights)
+    table = []
+    for ring in HEADLINE_RINGS:
+        peer = _of(others, ring).sort_values("atp").iloc[0]
+        for row in _of(ours, ring, 4).to_dict("records"):
+            low, high = (row["area"] * row["cycles"] / row[f"fmax_{e}_mhz"] for e in ("max", "min"))
+            mine = (row["atp"], f"{low:,.0f} to {high:,.0f}")
+            table.append((ring, *mine, peer["label"], peer["atp"], peer["atp"] / row["atp"]))
+    columns = ["ring", "atp", "over the seeds", "best open core", "its area-time", "ratio"]
+    return pd.DataFrame(table, columns=columns).set_index("ring")
+
+
+def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
+    """Each ring's default core with four butterflies."""
+    rows = defaults(results, target)
+    rows = rows.loc[rows["butterflies"].isin([4]) & rows["ring"].notna()]
+    return rows.set_index("ring")[FIGURES].dropna(axis=1, how="all")
+
+
+def front(results: pd.DataFrame, ring: str) -> Figure:
+    def label(row: pd.Series) -> str:
+        changes = (word for word in row["changes"].split() if not word.startswith("reducer="))
+        return " ".join([f"×{row['butterflies']}", *changes])
+
+    rows, others = _of(cores(results), ring), _of(peers("ecp5"), ring)
+    return plots.area_time(rows, colour="reducer", label=label, peers=others, title=ring)
+
+
+def _by_size(rows: pd.DataFrame, figure: str) -> pd.DataFrame:
+    rows = rows.loc[rows["ring"].isin(HEADLINE_RINGS)]
+    table = rows.pivot_table(figure, "butterflies", "ring", aggfunc="min", sort=False)
+    return table.sort_index().astype(float)
+
+
+def scaling(results: pd.DataFrame) -> Figure:
+    figure, (left, right) = plots.subplots(1, 2)
+    plots.lines(_by_size(defaults(results), "atp"), "area-time", title="ECP5", ax=left)
+    rows = defaults(results, "xc7")
+    rows = rows.assign(area_cycles=rows["area"] * rows["cycles"])
+    plots.lines(_by_size(rows, "area_cycles"), "area_cycles", title="xc7", ax=right)
+    return figure
+
+
+def over_bound(results: pd.DataFrame) -> pd.DataFrame:
+    """A forward transform's cycles, the (n/2)·layers/butterflies bound, and the difference."""
+    both = pd.concat([defaults(results, target) for target in ("xc7", "ecp5")])
+    table = {
+        (row["ring"], row["butterflies"]): (
+            bound := row["n"] // 2 * Ring.of(row["n"], row["q"]).layers // row["butterflies"],
+            row["cycles"],
+            row["cycles"] - bound,
+            row["cycles_inverse"],
+        )
+        for ring in HEADLINE_RINGS
+        for row in _of(both, ring).sort_values("butterflies").to_dict("records")
+    }
+    columns = ["ring", "butterflies", "bound", "forward", "over the bound", "inverse"]
+    frame = pd.DataFrame([(*key, *value) for key, value in table.items()], columns=columns)
+    return frame.set_index(columns[:2])
+
+
+def whole_multiply(results: pd.DataFrame) -> pd.DataFrame:
+    """Area-time for `multiply`, from its first operand to its last result."""
+    rows = defaults(results)
+    rows = rows.loc[rows["ring"].isin(HEADLINE_RINGS)].sort_values(["ring", "butterflies"])
+    rows = with_metrics(rows.assign(cycles=rows["cycles_multiply_io"]))
+    rows = rows.assign(loading=1 - rows["cycles_multiply"] / rows["cycles"])
+    return rows.set_index(["ring", "butterflies"])[["cycles", "loading", "area", "time_us", "atp"]]
+
+
+def trades(results: pd.DataFrame) -> pd.DataFrame:
+    """Cores that change something other than the reducer, each under its default core."""
+    rows = cores(results)
+    rows = rows.loc[~rows["changes"].astype(str).str.contains("reducer=")]
+    rows = rows.loc[rows.duplicated(["ring", "butterflies"], keep=False)]
+    rows = rows.assign(change=rows["changes"].replace("", "none"))
+    rows = rows.sort_values(["ring", "butterflies", "changes"])
+    shown = [figure for figure in FIGURES if figure not in ("area", "time_us")]
+    return rows.set_index(["ring", "butterflies", "change"])[shown]
+
+
+def other_weights(results: pd.DataFrame) -> pd.DataFrame:
+    """Under each way of counting area: the best core here, and the default's lead on the peers."""
+    table, rows = [], cores(results)
+    rows = rows.assign(core=[f"×{r.butterflies} {r.changes}".strip() for r in rows.itertuples()])
+    for name, weights in CONVENTIONS.items():
+        ranked, ratios = with_metrics(rows, weights), against_peers(results, weights)["ratio"]
+        for ring in HEADLINE_RINGS:
+            if len(mine := _of(ranked, ring)):
+                table.append((ring, name, winners(mine, "core"), ratios.get(ring, math.nan)))
+    columns = ["ring", "weights", "least area-time here", "best open core ÷ default ×4"]
+    table.sort(key=lambda row: HEADLINE_RINGS.index(row[0]))
+    return pd.DataFrame(table, columns=columns).set_index(columns[:2])
+
+
+def answer(results: pd.DataFrame) -> str:
+    ratios = against_peers(results)["ratio"]
+    if ratios.empty:
+        return LACKING
+    leads = listing(f"{ratio:.1f} times for {ring}" for ring, ratio in ratios.items())
+    weighted = other_weights(results).iloc[:, -1].dropna()
+    (ring, weights), least = weighted.sort_values().index[0], weighted.min()
+
+    def optimum(table: pd.DataFrame) -> str:
+        return listing(f"{table[ring].idxmin()} for {ring}" for ring in table)
+
+    multiply = _by_size(whole_multiply(results).reset_index(), "atp")
+    return (
+        f"The best open core's area-time, divided by that of the default core with four "
+        f"butterflies, is **{leads}**. Under other area weights the ratio is never below "
+        f"{least:.1f} ({ring}, {literal(weights)}).\n\n"
+        f"For one transform, the butterfly count with the least area-time is "
+        f"{optimum(_by_size(defaults(results), 'atp'))}. For a whole product through ports of one "
+        f"coefficient, loading takes a growing share, and it is {optimum(multiply)}."
+    )
