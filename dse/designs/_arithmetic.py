@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import ClassVar
 
 from dse.designs.base import Design, parameter
 from dse.designs.operands import seeded_residues
@@ -17,6 +18,9 @@ BATCH = 1024
 
 @dataclass(frozen=True, kw_only=True)
 class ModularDesign(Design):
+    #: Whether one factor of each product is stored, and so can take in the reducer's scale.
+    has_twiddles: ClassVar[bool] = True
+
     reducer: str | None = parameter(
         None,
         "how products are reduced; auto takes the smallest for q",
@@ -35,6 +39,7 @@ class ModularDesign(Design):
             self.dsp_constants,
             dsp_product=self.dsp_product,
             adders_per_stage=self.adders_per_stage,
+            has_twiddles=self.has_twiddles,
         )
 
     def resolve_style(self, q: int) -> None:

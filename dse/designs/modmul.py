@@ -17,6 +17,7 @@ class Modmul(ModularUnit):
 
     name: ClassVar[str] = "modmul"
     operations: ClassVar[Mapping[str, str]] = {"multiply": "lists a, b → c = a·b mod q"}
+    has_twiddles: ClassVar[bool] = False
 
     def circuit(self) -> ModularMultiplier:
         return ModularMultiplier(self.q, self.style_for(self.q))

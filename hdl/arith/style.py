@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from hdl.arith.pipeline import Pipeline, Term
-from hdl.arith.products import product
-from hdl.arith.ranges import Range
+from hdl.arith.products import product, times
+from hdl.arith.ranges import Range, centre
 from hdl.arith.reducers import REDUCERS, Reducer
 from hdl.errors import ParameterError
 
@@ -27,6 +27,21 @@ class Style:
     def multiply(self, pipe: Pipeline, a: Term, b: Term) -> Term:
         return product(pipe, a, b, in_dsps=self.dsp_product)
 
+    def remove_scale(self, pipe: Pipeline, x: Term, first: Reducer) -> Term:
+        """Reduce a result of `first` again, times a constant that undoes both scales."""
+        if first.scale == 1:
+            return x
+        second = self.make_reducer(first.q, x.range * Range.centred(first.q))
+        undo = centre(pow(first.scale * second.scale, -1, first.q), first.q)
+
+        def area(in_dsps: bool) -> int:
+            trial = Pipeline()
+            times(trial, trial.input(x.range), undo, in_dsps=in_dsps)
+            return trial.area
+
+        in_dsps = self.dsp_product and area(True) < area(False)
+        return second.reduce(pipe, times(pipe, x, undo, in_dsps=in_dsps))
+
 
 @cache
 def choose_style(
@@ -36,11 +51,13 @@ def choose_style(
     *,
     dsp_product: bool = True,
     adders_per_stage: int = 2,
+    has_twiddles: bool = True,
 ) -> Style:
     """Fill in what is `None` with whatever gives the smallest reducer for q.
 
     Each candidate is laid out for a product of two residues, and costs one LUT for each bit of an
-    adder and 100 for each DSP. A tie goes to the earlier of K-RED, Montgomery and Barrett.
+    adder and 100 for each DSP. With no twiddles to fold a scale into, removing it counts too. A
+    tie goes to the earlier of K-RED, Montgomery and Barrett.
     """
     if reducer is not None and reducer not in REDUCERS:
         raise ParameterError(f"there is no reducer {reducer!r}; known: {', '.join(REDUCERS)}")
@@ -59,10 +76,13 @@ def choose_style(
         )
     if len(candidates) == 1:
         return candidates[0]
-    return min(candidates, key=lambda style: _estimated_area(style, q))
+    return min(candidates, key=lambda style: _estimated_area(style, q, has_twiddles))
 
 
-def _estimated_area(style: Style, q: int) -> int:
+def _estimated_area(style: Style, q: int, has_twiddles: bool) -> int:
     pipe, products = Pipeline(), Range.residues(q) * Range.residues(q)
-    style.make_reducer(q, products).reduce(pipe, pipe.input(products))
+    reducer = style.make_reducer(q, products)
+    reduced = reducer.reduce(pipe, pipe.input(products))
+    if not has_twiddles:
+        style.remove_scale(pipe, reduced, reducer)
     return pipe.area

@@ -8,8 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline, Term
-from hdl.arith.products import times
-from hdl.arith.ranges import Range, centre
+from hdl.arith.ranges import Range
 from hdl.arith.style import Style
 from hdl.streams import delayed_flag
 
@@ -65,22 +64,8 @@ class ModularMultiplier(_Unit):
         super().__init__(q, style, inputs=("a", "b"), outputs=("c",))
 
     def compute(self, pipe: Pipeline, *operands: Term) -> Sequence[Term]:
-        q, style = self.q, self.style
-        c = self.reducer.reduce(pipe, style.multiply(pipe, *operands))
-        if self.reducer.scale != 1:
-            second = style.make_reducer(q, c.range * Range.centred(q))
-            undo = centre(pow(self.reducer.scale * second.scale, -1, q), q)
-            c = second.reduce(pipe, times(pipe, c, undo, in_dsps=_cheaper_in_dsps(c, undo, style)))
-        return [canonical(pipe, c, q)]
-
-
-def _cheaper_in_dsps(term: Term, constant: int, style: Style) -> bool:
-    def area(in_dsps: bool) -> int:
-        pipe = Pipeline()
-        times(pipe, pipe.input(term.range), constant, in_dsps=in_dsps)
-        return pipe.area
-
-    return style.dsp_product and area(True) < area(False)
+        c = self.reducer.reduce(pipe, self.style.multiply(pipe, *operands))
+        return [canonical(pipe, self.style.remove_scale(pipe, c, self.reducer), self.q)]
 
 
 class Butterfly(_Unit):

@@ -4,6 +4,9 @@ from functools import partial
 
 import pytest
 
+from dse import load_results
+from dse.analysis.metrics import best
+from dse.analysis.reducers import units
 from dse.designs.butterfly import Butterfly
 from dse.designs.modmul import Modmul
 from dse.errors import BadInput
@@ -69,6 +72,14 @@ def test_auto_follows_the_form_of_the_modulus():
     assert Butterfly(q=12289).reducer == "kred"
     # 2^31 - 1 = k·2 + 1, so each step of K-RED would remove one bit.
     assert Butterfly(q=2**31 - 1).reducer != "kred"
+
+
+@pytest.mark.parametrize(("family", "name"), [(Butterfly, "butterfly"), (Modmul, "modmul")])
+def test_auto_ties_with_the_best_that_was_measured(family, name):
+    rows = units(load_results("reducers"), name)
+    assert rows["q"].nunique() == 5
+    for q, group in rows.groupby("q"):
+        assert family(q=int(q)).reducer in set(best(group)["reducer"])
 
 
 def test_bad_parameters_and_operands():
