@@ -65,7 +65,9 @@ def _against_barrett(results: pd.DataFrame) -> Claim:
             Check(f"{name} with K-RED, over Barrett", 1, None, value, "×", "at most")
             for name, value in (("area-time", k_red["atp"] / barrett["atp"]), ("area", ratio))
         ],
-        note="Both are pipelined here, and reach {:.0f} and {:.0f} MHz on ECP5.".format(*clocks)
+        note="Barrett's also reduces fully. Pipelined, they reach {:.0f} and {:.0f} MHz.".format(
+            *clocks
+        )
         if known(*clocks)
         else "",
     )
