@@ -91,7 +91,7 @@ def other_dimensions(unit: str, dimensions: range) -> pd.DataFrame:
 
 def ratios_plot(results: pd.DataFrame) -> Figure:
     table = ratios(results)[["published", "measured"]]
-    table.index = table.index.str.replace(", ", "\n").str.replace(" skipping", "\nskipping")
+    table.index = table.index.str.replace(", ", "\n").str.replace(" / ", " /\n")
     _, ax = plots.subplots(size=(10, 4))
     return plots.bars(table.rename_axis(None), "ratio", ax=ax)
 
@@ -105,7 +105,8 @@ def front_plot(results: pd.DataFrame) -> Figure:
     for row in rows:
         kind = "plain multiplier" if row["multiplier"] == "plain" else row["style"]
         row["array"] = kind + (", pipelined" if row["pipelined"] else "")
-    return plots.area_time(pd.DataFrame(rows), colour="array", label="×{lanes}")
+    shown = ["array", "lanes", "area", "time_us", "fmax_mhz", "fmax_min_mhz", "fmax_max_mhz"]
+    return plots.area_time(pd.DataFrame(rows, columns=shown), colour="array", label="×{lanes}")
 
 
 def lanes_plot(results: pd.DataFrame) -> Figure:
@@ -138,12 +139,12 @@ def security_plot() -> Figure:
     for unit, colour in zip(("F-I", "F-II"), plots.COLOURS, strict=False):
         scheme = SETS[FRODO_UNITS[unit]]
         table = other_dimensions(unit, range(scheme.n - 150, scheme.n + 151, 50))
-        label = f"{unit}'s noise and q = {scheme.q}, recomputed"
+        label = f"{unit}'s noise and q = {scheme.q}; its own n is {scheme.n}"
         for ax, values in ((failure, table["failure"]), (cost, table["products"] / 1000)):
             ax.plot(table["bits"], values, marker="o", color=colour, label=label, fillstyle="none")
             ax.plot(table["bits"][scheme.n], values[scheme.n], "*", color=colour, markersize=14)
-            names = [f"{unit}, n = {n}" if n == scheme.n else n for n in table.index]
-            plots.label_points(ax, table["bits"], values, names, colour)
+            others = values.drop(scheme.n)
+            plots.label_points(ax, table["bits"].drop(scheme.n), others, others.index, colour)
     failure.set_ylabel("failure a key (log₂)")
     cost.set_ylabel("Alice's products by Eq. 2 (thousands)")
     for ax in (failure, cost):

@@ -174,7 +174,7 @@ def _costs() -> list[Erratum]:
             where="Table 6",
             printed="Frodo-II reads 781.1 kB.",
             recomputed=f"n = 570 gives {frodo['read_kib']:.1f} kB. "
-            f"The printed figure is that of n = 530, {read_at_530:.1f} kB.",
+            f"The printed figure is close to that of n = 530, {read_at_530:.1f} kB.",
             confirmed=bool(frodo["read_kib"] > 1.1 * printed.at["F-II", "read_kib"]),
             remedy="Use n = 570, as in Table 1.",
         ),

@@ -157,18 +157,13 @@ def _headlines(results: pd.DataFrame) -> list[Claim]:
         return quotient if math.isnan(quotient) else bool(quotient < 10)
 
     match = "energy, F-II skipping / R-F"
+    by_equations, by_measurement = map(same_order, ratios.loc[match, _OURS])
     rival_ms = published("bian_table6").set_index("design").at["[8]", "latency_g1_ms"]
     return [
         Claim(
             "Abstract",
             "Alice's energy with LWE can be of the same order as with Ring-LWE.",
-            [
-                Check(
-                    "F-II skipping is within 10× of R-F",
-                    True,
-                    *map(same_order, ratios.loc[match, _OURS]),
-                )
-            ],
+            [Check("F-II skipping is within 10× of R-F", True, by_equations, by_measurement)],
             note="Memories are left out, as in the paper.",
         ),
         Claim(
@@ -217,8 +212,9 @@ def _printed_cycles(unit: str) -> int:
 
 def answer(results: pd.DataFrame) -> str:
     """Whether LWE matches Ring-LWE in energy, with the figures behind that, in Markdown."""
-    ratios, reads = tables.ratios(results)["measured"], tables.measurements(results)["read_kib"]
-    if ratios.isna().any():
+    ratios = tables.ratios(results).loc[:, "measured"].to_dict()
+    reads = tables.measurements(results)["read_kib"]
+    if any(map(math.isnan, ratios.values())):
         return "These results lack `asic` rows for the paper's four units: run `dse sweep bian`."
     skipping = ratios["energy, F-II skipping / R-F"]
     verdict = "Yes, it takes less" if skipping < 1 else "Not on this flow"
@@ -239,5 +235,17 @@ def answer(results: pd.DataFrame) -> str:
         "smaller than R-Filianore (published: 8 to 12). Against Frodo-Rec, Alice's energy falls "
         f"{ratios['energy, F-Rec / F-I']:.1f} times with Frodo-I and "
         f"{ratios['energy, F-Rec / F-II skipping']:.1f} times with Frodo-II and skipping "
-        "(published: 6 and 18)."
+        f"(published: 6 and 18).{_against_plain(results)}"
+    )
+
+
+def _against_plain(results: pd.DataFrame) -> str:
+    ours, plain = (measured(results, "F-II", multiplier=kind) for kind in ("filianore", "plain"))
+    area, energy = (ours[column] / plain[column] for column in ("nand2", "energy_nj"))
+    if math.isnan(area * energy):
+        return ""
+    tie = ", which is a tie" if is_tie(energy, 1, ENERGY_TIE) else ""
+    return (
+        f" Frodo-II's unit has {area:.0%} of the area that it would have with a plain multiplier, "
+        f"and {energy:.0%} of the energy{tie}."
     )
