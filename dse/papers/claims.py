@@ -119,8 +119,11 @@ class Claim:
         verdicts = [check.verdict for check in self.checks]
         decided = len(verdicts) - verdicts.count(Verdict.UNTESTABLE)
         lacking = sum(check.lacks_results for check in self.checks)
+        differing = [c.what for c in self.checks if c.verdict in (Verdict.FAILS, Verdict.IN_PART)]
+        example = "The exception" if len(differing) == 1 else "One that differs"
         sentences = [
             f"{verdicts.count(Verdict.HOLDS)} of {decided} figures agree." if decided > 1 else "",
+            f"{example}: {differing[0]}." if 0 < len(differing) < decided else "",
             f"The results lack the rows for {lacking} of its figures." if lacking else "",
             self.untested,
             self.note,

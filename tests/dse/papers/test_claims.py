@@ -66,3 +66,10 @@ def test_peers_have_the_area_time_of_their_raw_counts():
 def test_unknown_table_suggests_the_closest():
     with pytest.raises(BadInput, match="did you mean 'xie_table6'"):
         papers.published("xie-table6")
+
+
+def test_a_claim_that_holds_in_part_names_a_figure_that_differs():
+    claim = Claim(
+        "Table 1", "Both.", [Check("area", 10, measured=10), Check("time", 10, measured=20)]
+    )
+    assert claim.reason == "1 of 2 figures agree. The exception: time."
