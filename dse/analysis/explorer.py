@@ -10,7 +10,6 @@ from dse import designs, values
 from dse.analysis import metrics, plots
 from dse.analysis.metrics import DEFAULT_WEIGHTS, NOISE, Weights
 from dse.analysis.pick import parameters_of, read_rows
-from dse.analysis.plots.sweep import describe, distinguishing
 from dse.analysis.tables import heading, literal, number
 from dse.errors import unknown
 from dse.papers import peers
@@ -161,17 +160,22 @@ class Explorer:
         cores = results.loc[usable & results["target"].isin(TARGETS)].dropna(subset=list(_COUNTS))
         parameters = [str(name) for name in cores.columns[1 : list(cores).index("target")]]
         leading = ["arch", "butterflies"]
-        choices = dict.fromkeys([*leading, *parameters, "options"])
-        self._choices = [name for name in choices if name not in _PROBLEM]
+        candidates = dict.fromkeys([*leading, *parameters, "options"])
+        choices = [name for name in candidates if name not in _PROBLEM]
         cores = cores.reindex(columns=list(dict.fromkeys([*cores, *_PROBLEM, *choices])))
-        cores = _with_most_seeds(cores, [*_PROBLEM, *self._choices, "target"])
         # Standards that share a ring, such as NewHope and Falcon-1024, share its cores.
         self._ring_names: dict[tuple[object, ...], str] = {}
         names = [
             self._ring_names.setdefault((row["n"], row["q"], row["root"]), _ring_name(row))
             for row in read_rows(cores)
         ]
-        self._cores = metrics.with_metrics(cores).assign(ring=names)
+        cores = metrics.with_metrics(cores).assign(ring=names)
+        cores = _with_most_seeds(cores, [*_PROBLEM, *choices, "target"])
+        cores = cores.assign(core=_core_names(read_rows(cores), choices))
+        # Results have the columns of every family, and each one slows a ranking.
+        kept = ["core", "target", *_PROBLEM, *choices, *_COUNTS, "fmax_mhz", *metrics.DERIVED]
+        needed = [name for name in kept if name not in choices or cores[name].count()]
+        self._cores = cores.loc[:, list(dict.fromkeys([*needed, *leading]))].copy()
 
     def rings(self) -> list[str]:
         """The rings that were measured, the one with the most cores first."""
@@ -202,7 +206,6 @@ class Explorer:
         cores = cores.assign(
             area_cycles=cores["area"] * cores["cycles"].astype(float),
             fits=fits,
-            core=self._names(cores),
         )
         by = GOALS[question.goal][0 if _is_timed(cores) else 1]
         ranked = cores.sort_values(list(dict.fromkeys([by, "area", "cycles"])))
@@ -272,15 +275,22 @@ class Explorer:
             goal=values.choose("goal", question.goal, GOALS),
         )
 
-    def _names(self, cores: pd.DataFrame) -> list[str]:
-        """Each core's architecture and width, and what sets it apart from others with those."""
-        names = {}
-        for _, group in cores.groupby(["arch", "butterflies"], dropna=False):
-            apart = distinguishing(group, self._choices)
-            for index, row in group.iterrows():
-                size = f"{number(row['arch'])} ×{number(row['butterflies'])}"
-                names[index] = f"{size} {describe(row, apart)}".strip()
-        return [names[index] for index in cores.index]
+
+def _core_names(rows: list[Row], choices: list[str]) -> list[str]:
+    """Each core's architecture and width, and what sets it apart from others with those."""
+    rivals: dict[tuple[object, ...], list[Row]] = {}
+    keys = [tuple(row[c] for c in ("ring", "target", "arch", "butterflies")) for row in rows]
+    for key, row in zip(keys, rows, strict=True):
+        rivals.setdefault(key, []).append(row)
+    names = []
+    for key, row in zip(keys, rows, strict=True):
+        alike, apart = rivals[key], {}
+        for choice in choices:
+            if len(same := [each for each in alike if each[choice] == row[choice]]) < len(alike):
+                alike, apart = same, apart | {choice: row[choice]}
+        given = {name: value for name, value in apart.items() if value is not None}
+        names.append(f"{number(row['arch'])} ×{number(row['butterflies'])} {words(given)}".strip())
+    return names
 
 
 def _with_most_seeds(cores: pd.DataFrame, identity: list[str]) -> pd.DataFrame:
@@ -293,7 +303,7 @@ def _with_most_seeds(cores: pd.DataFrame, identity: list[str]) -> pd.DataFrame:
 
 
 def _ring_name(row: Row) -> str:
-    return row["ring"] or describe(pd.Series(row), ["n", "q", "root"])
+    return row["ring"] or words({name: row[name] for name in ("n", "q", "root")})
 
 
 def _count(value: float, plural: str) -> str:

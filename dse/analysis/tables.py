@@ -78,7 +78,8 @@ def heading(column: object) -> str:
     """A column's name as a reader sees it, with its unit."""
     if isinstance(column, tuple):
         return " ".join(filter(None, map(heading, column)))
-    return _HEADINGS.get(str(column), str(column).replace("_", " "))
+    parts = str(column).split(", ")
+    return ", ".join(_HEADINGS.get(part, part.replace("_", " ")) for part in parts)
 
 
 def number(value: Any) -> str:

@@ -108,6 +108,8 @@ def _finish(ax: Axes, frame: pd.DataFrame, ylabel: str, title: str, log: bool) -
     ax.yaxis.set_major_formatter(FuncFormatter(lambda value, _: style.short(value)))
     if log and (frame > 0).any(axis=None):
         style.log_scale(ax, "y")
+    if not frame.notna().to_numpy().any():
+        style.say_empty(ax)
     ax.set_xlabel(style.axis_label(str(frame.index.name or "")))
     ax.set_ylabel(style.axis_label(ylabel))
     style.set_title(ax, title)

@@ -19,6 +19,8 @@ _AXIS_LABELS = {
     "area": "area (LUT equivalents)",
     "time_us": "time (µs)",
     "atp": "area-time (LUT equivalents × µs)",
+    "area-time": "area-time (LUT equivalents × µs)",
+    "area_cycles": "area × cycles (LUT equivalents × cycles)",
     "cycles": "time (clock cycles)",
     "cycles_io": "time with loading (clock cycles)",
     "fmax_mhz": "Fmax (MHz)",
@@ -72,6 +74,11 @@ def set_title(ax: Axes, title: str) -> None:
     ax.set_title(plain(title), loc="left", fontsize=10.5)
 
 
+def say_empty(ax: Axes) -> None:
+    ax.text(0.5, 0.5, "no measured points", ha="center", color=GREY, transform=ax.transAxes)
+    ax.set(xticks=[], yticks=[])
+
+
 def short(value: float) -> str:
     """A round number in few characters, such as 0.5, 2,000 or 50k."""
     for scale, suffix in ((1e9, "G"), (1e6, "M")):
@@ -86,7 +93,7 @@ def log_scale(ax: Axes, which: Literal["x", "y"]) -> None:
     axis = ax.xaxis if which == "x" else ax.yaxis
     low, high = sorted(ax.get_xlim() if which == "x" else ax.get_ylim())
     if high < 4 * low:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     else:
         steps = (1, 2, 3, 5) if high < 20 * low else (1, 2, 5) if high < 500 * low else (1,)
         axis.set_major_locator(LogLocator(subs=steps))

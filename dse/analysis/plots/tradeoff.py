@@ -50,8 +50,7 @@ def area_time(
     rows, excluded, peers, published = layers
     everything = np.vstack([each[[x, y]].to_numpy(float) for each in layers])
     if not len(everything):
-        ax.text(0.5, 0.5, "no measured points", ha="center", color=GREY, transform=ax.transAxes)
-        ax.set(xticks=[], yticks=[])
+        style.say_empty(ax)
         return figure
 
     on_front = pareto(rows, x, y)
