@@ -119,12 +119,10 @@ def cost_plot(results: pd.DataFrame) -> Figure:
             look: dict[str, Any] = {"color": plots.COLOURS[index], "marker": "os^"[index]}
             ax.scatter(part[column], part["energy_nj"], 50, label=family, **look)
         plots.label_points(ax, table[column], table["energy_nj"], table.index)
-        ax.set(xlabel=label, yscale="log")
+        ax.set_xlabel(label)
+        ax.margins(0.15)
     axes[0].set_ylabel("energy in standard cells (nJ)")
-    axes[1].set_xscale("log")
     if len(table):
-        for ax in axes:
-            ax.margins(0.15)
         plots.log_scale(axes[0], "y")
         plots.log_scale(axes[1], "x")
     plots.legend(axes[0])
@@ -222,23 +220,22 @@ def _units(results: pd.DataFrame, wanted: Mapping[str, object]) -> Iterator[dict
 
 
 def _cost(row: Mapping[str, Any]) -> dict[str, Any]:
-    computing_nj = row.get("energy_nj", math.nan)
     if row["design"] == "brlwe":
-        computing_nj *= _BINARY_OPERATIONS
         cycles = _BINARY_OPERATIONS * row["cycles_io"]
         # Each operation reads A, C and the bits of B, and writes W.
         moved = _BINARY_OPERATIONS * row["n"] * (3 * math.log2(row["q"]) + 1) / 8
     else:
         cycles, moved = row["cycles"], row["bytes_read"] + row["bytes_written"]
     time_us = cycles / row.get("fmax_mhz", math.nan)
+    energy_nj = row.get("power_mw", math.nan) * time_us
     return {
         "unit": _unit_name(row),
         "area": row["area"],
         "cycles": cycles,
         "time_us": time_us,
         "atp": row["area"] * time_us,
-        "energy_nj": row.get("power_mw", math.nan) * time_us,
-        "computing_nj": computing_nj,
+        "energy_nj": energy_nj,
+        "computing_nj": energy_nj * row["cycles"] / row.get("cycles_io", cycles),
         "traffic_kb": moved / 1000,
     }
 

@@ -20,7 +20,7 @@ def frodo(**changes):
 
 
 NEWHOPE = row("r-filianore", n=1024, cycles=2000, bytes_read=3000, bytes_written=2000)
-BINARY = row("brlwe", n=256, q=256, arch="xie", u=1, cycles=256, cycles_io=750, energy_nj=5)
+BINARY = row("brlwe", n=256, q=256, arch="xie", u=1, cycles=256, cycles_io=750)
 
 
 def results(*rows):
@@ -43,7 +43,7 @@ def test_failure_is_that_of_all_256_bits():
 def test_a_binary_job_is_two_operations_with_their_loading():
     [cost] = families.costs(results(BINARY), "asic").to_dict("records")
     assert (cost["cycles"], cost["time_us"], cost["atp"], cost["energy_nj"]) == (1500, 15, 150, 30)
-    assert cost["computing_nj"] == 10
+    assert cost["computing_nj"] == pytest.approx(10.24)
     assert cost["traffic_kb"] == 2 * (3 * 256 + 32) / 1000
 
 
@@ -68,6 +68,12 @@ def test_break_even_is_the_price_of_a_byte_that_levels_the_totals():
     price = families.break_even(results(frodo(), NEWHOPE, BINARY))["break-even (pJ a byte)"]
     assert price["Frodo-II"] == 4
     assert math.isnan(price["BRLWE-256"])
+
+
+def test_the_plot_can_be_drawn_without_any_rows(tmp_path):
+    figure = families.cost_plot(results(frodo(status="wrong")))
+    figure.savefig(tmp_path / "empty.svg")
+    assert not any(len(points.get_offsets()) for points in figure.axes[0].collections)
 
 
 def test_the_answer_ranks_names_ties_and_passes_over_a_weak_winner():
