@@ -9,6 +9,7 @@ import pandas as pd
 
 from dse.analysis.brlwe_failure import exact_failure, simulated_failure
 from dse.papers.sources import published
+from hdl.brlwe.xie import XieCore
 
 Q = 256
 XIE, BASELINE, BARE_BASELINE = "xie u=1", "ebrahimi", "ebrahimi, parallel"
@@ -139,8 +140,9 @@ def against_u(results: pd.DataFrame) -> tuple[int, pd.DataFrame]:
     counts = rows["n"].value_counts()
     n = max(counts.index, key=lambda size: (counts[size], size), default=min(CLAIMED_SAVING))
     rows = rows.loc[rows["n"] == n].astype({"u": int}).set_index("u")
-    products = {"computing alone": rows["atp"], "with loading": rows["area"] * rows["latency_us"]}
-    table = pd.DataFrame(products)
+    # The fill would weigh far more on a short ring than at the paper's sizes.
+    cycles = {"computing alone": rows["cycles"], "with loading": rows["cycles_io"]}
+    table = (pd.DataFrame(cycles) - XieCore.FILL).mul(rows["area"] / rows["fmax_mhz"], axis=0)
     return int(n), table / table.reindex([1]).iloc[0]
 
 

@@ -10,6 +10,8 @@ from hdl.brlwe.xie import XieCore
 
 # Every count in Table 5 is linear in n, and a small array is quick to elaborate.
 _COUNTED_AT = 32
+#: The rows of Table 6 that the shipped sweep measures.
+_REBUILT = ((256, XIE), (256, "xie u=2"), (512, XIE), (256, BASELINE), (512, BASELINE))
 _INFERRED = "The baseline is rebuilt from Table 5 and the text, and may be leaner than the paper's."
 
 
@@ -68,7 +70,7 @@ def _structure() -> list[Claim]:
 def _table6(results: pd.DataFrame) -> list[Claim]:
     paper, xc7 = tables.printed().loc["Virtex-7"], tables.measured(results, "xc7")
     area, cycles = [], []
-    for n, design in sorted(paper.index, key=lambda row: (row[1] == BASELINE, row)):
+    for n, design in _REBUILT:
         ours, fill = (
             (BARE_BASELINE, EbrahimiCore.FILL) if design == BASELINE else (design, XieCore.FILL)
         )
@@ -95,7 +97,7 @@ def _table6(results: pd.DataFrame) -> list[Claim]:
             "Table 6",
             "The array fits these numbers of LUTs and flip-flops.",
             area,
-            note="Measured with Yosys, and with the registers of its ports.",
+            note="Measured with Yosys and with port registers, for all but u = 2 at n = 512.",
         ),
         Claim("Table 6", "A product takes n/u cycles, and n + 1 in the baseline.", cycles),
         Claim(
@@ -122,10 +124,11 @@ def _groups(results: pd.DataFrame) -> Claim:
         ratio(table.loc["Virtex-7"], 256, "delay_ns")
         for table in (tables.printed(), tables.recomputed())
     )
-    seen = ratio(tables.measured(results, "ecp5"), n, "time_us")
+    ecp5 = tables.measured(results, "ecp5")
+    seen = ratio(ecp5.assign(delay=(ecp5["cycles"] - XieCore.FILL) / ecp5["fmax_mhz"]), n, "delay")
     return Claim(
         "Section 5",
         "Going from u = 1 to u = 2 cuts the delay significantly.",
         [Check("delay of u = 2 over u = 1", printed, recomputed, seen, "×", "at most")],
-        note=f"Measured on ECP5 at n = {n}, without loading.",
+        note=f"Measured on ECP5 at n = {n}, without loading or the pipeline's fill.",
     )
