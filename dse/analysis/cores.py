@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from dse.analysis.metrics import NOISE, best
+from dse.analysis.selection import most_seeds_first, select
 from dse.analysis.tables import literal
 from dse.designs.ntt import Ntt
 from hdl.errors import ParameterError
@@ -14,7 +15,7 @@ FIGURES = ["cycles", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_u
 LACKING = "These results lack the rows for this."
 
 _CHOICES = ["reducer", "dsp_constants", "dsp_product", "adders_per_stage", "columns", "ram", "rom"]
-_COLUMNS = ["ring", "n", "q", "arch", "butterflies", *_CHOICES, *FIGURES, "seeds"]
+_COLUMNS = ["ring", "n", "q", "arch", "butterflies", *_CHOICES, *FIGURES, "parameters"]
 _COLUMNS += ["fmax_min_mhz", "fmax_max_mhz", "cycles_latency"]
 _COLUMNS += ["cycles_inverse", "cycles_multiply", "cycles_multiply_io"]
 
@@ -24,11 +25,9 @@ def verified(results: pd.DataFrame, design: str, target: str) -> pd.DataFrame:
 
     The columns that the notebooks read are all there, whatever the results held.
     """
-    rows = results.reindex(columns=[*dict.fromkeys([*results, *_COLUMNS, "parameters"])])
-    rows = rows.loc[(rows["design"] == design) & (rows["target"] == target)]
-    rows = rows.loc[rows["status"] == "ok"]
-    rows = rows.sort_values("seeds", key=lambda seeds: -seeds.map(str).map(len), kind="stable")
-    return rows.drop_duplicates("parameters").sort_index()
+    rows = select(results, design=design, target=target)
+    rows = rows.reindex(columns=[*dict.fromkeys([*rows, *_COLUMNS])])
+    return most_seeds_first(rows).drop_duplicates("parameters").sort_index()
 
 
 def cores(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """Finds the rows of Bian's units among any results."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
+from dse.analysis.selection import Figures, figures
 from dse.designs.frodo import Frodo
 from dse.designs.r_filianore import RFilianore
 
@@ -15,7 +14,7 @@ FRODO_UNITS = {"F-I": "frodo-i", "F-II": "frodo-ii", "F-Rec": "frodo-rec"}
 UNITS = (*FRODO_UNITS, "R-F")
 
 
-def measured(results: pd.DataFrame, unit: str, target: str = "asic", **changes: Any) -> Mapping:
+def measured(results: pd.DataFrame, unit: str, target: str = "asic", **changes: Any) -> Figures:
     """The verified row of one of `UNITS`, with any changes. A figure that it lacks is NaN."""
     is_frodo = unit in FRODO_UNITS
     design = Frodo(set=FRODO_UNITS[unit], **changes) if is_frodo else RFilianore(**changes)
@@ -24,8 +23,8 @@ def measured(results: pd.DataFrame, unit: str, target: str = "asic", **changes: 
     keys = _keys(results, target)
     for position, name, words in zip(keys.index, keys["design"], keys["parameters"], strict=True):
         if name == design.name and wanted <= set(words.split()):
-            return defaultdict(lambda: math.nan, results.iloc[position].dropna().to_dict())
-    return defaultdict(lambda: math.nan)
+            return figures(results.iloc[[position]])
+    return figures(results.iloc[:0])
 
 
 def counted(results: pd.DataFrame, unit: str, figure: str, **changes: Any) -> float:

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from dse.papers.ntt_rows import Figures, measured
+from dse.analysis.selection import Figures
+from dse.papers.ntt_rows import measured
 from dse.papers.sources import published
 from hdl.arith.products import signed_digits
 from hdl.arith.reducers.kred import split_modulus
