@@ -38,8 +38,8 @@ _HEADINGS = {
 }
 # Sizes and moduli are names as much as quantities: nobody writes q = 12,289.
 _UNGROUPED = {"n", "q", "root"}
-# The most characters on a line of a cell, and the most lines in one float.
-_LATEX_COLUMN = 32
+# Characters on a line of a wrapped cell and of a table, and lines in one float.
+_LATEX_NARROWEST, _LATEX_COLUMN, _LATEX_WIDTH = 10, 40, 110
 _LATEX_LINES = 40
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True))
@@ -50,7 +50,7 @@ _MATH = {
     "σ": r"\sigma", "χ": r"\chi", "ψ": r"\psi", "φ": r"\phi", "ω": r"\omega", "γ": r"\gamma",
     "Φ": r"\Phi", "Σ": r"\Sigma", "★": r"\star", "′": "'", "<": "<", ">": ">", "|": "|",
     "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "≡": r"\equiv", "∈": r"\in",
-    "⊕": r"\oplus", "✓": r"\surd", "∘": r"\circ",
+    "⊕": r"\oplus", "÷": r"\div", "✓": r"\surd", "∘": r"\circ",
 }  # fmt: skip
 _LATEX = str.maketrans(
     {symbol: "\\" + symbol for symbol in "&%$#_{}"}
@@ -140,7 +140,7 @@ class Table:
         rows = [list(map(str, row)) for row in self._rows()]
         headings = self._headings()
         longest = [max((len(row[i]) for row in rows), default=0) for i in range(len(headings))]
-        widths = [min(length, _LATEX_COLUMN) for length in longest]
+        widths = _wrapped_widths(longest)
         columns = "".join(
             # A character is about half an em wide.
             rf">{{\raggedright\arraybackslash}}p{{{width / 2:g}em}}" if length > width else side
@@ -148,10 +148,12 @@ class Table:
         )
         head = " & ".join(map(_latex_heading, headings, self._sides("l", "r"), widths))
         lines = ["% Needs \\usepackage{array,booktabs,graphicx}"]
-        for index, part in enumerate(_pages(rows)):
+        for index, part in enumerate(_pages(rows, widths)):
             caption = _latex_text(self.caption) + (" (continued)" if index else "")
             lines += [
-                *(r"\begin{table}[htbp]", r"\centering\small", rf"\caption{{{caption}}}"),
+                *(r"\begin{table}[htbp]", r"\centering\small"),
+                *([r"\addtocounter{table}{-1}"] if index else []),
+                rf"\caption{{{caption}}}\smallskip",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head + r" \\", r"\midrule"),
                 *(" & ".join(map(_latex_text, row)) + r" \\" for row in part),
@@ -211,11 +213,21 @@ def _html_cell(cell: str | Link) -> str:
     return f'<a href="{html.escape(cell.target)}">{text}</a>' if isinstance(cell, Link) else text
 
 
-def _pages(rows: list[list[str]]) -> list[list[list[str]]]:
+def _wrapped_widths(longest: list[int]) -> list[int]:
+    """Columns' widths in characters, narrowed by turns until the table needs little scaling."""
+    widths = [min(length, _LATEX_COLUMN) for length in longest]
+    while sum(widths) + 2 * len(widths) > _LATEX_WIDTH and max(widths) > _LATEX_NARROWEST:
+        # Longer text keeps a wider column, so that rows stay short.
+        shrinkable = (i for i, width in enumerate(widths) if width > _LATEX_NARROWEST)
+        widths[max(shrinkable, key=lambda i: widths[i] ** 2 / longest[i])] -= 1
+    return widths
+
+
+def _pages(rows: list[list[str]], widths: list[int]) -> list[list[list[str]]]:
     pages: list[list[list[str]]] = [[]]
     filled = 0
     for row in rows:
-        height = max(len(textwrap.wrap(cell, _LATEX_COLUMN)) or 1 for cell in row)
+        height = max(len(textwrap.wrap(c, w or 1)) or 1 for c, w in zip(row, widths, strict=True))
         if filled and filled + height > _LATEX_LINES:
             pages.append([])
             filled = 0
