@@ -5,7 +5,8 @@ import math
 import pandas as pd
 
 from dse.analysis.brlwe_failure import exact_failure
-from dse.analysis.metrics import is_tie
+from dse.analysis.metrics import NOISE, is_tie
+from dse.flows.asic import ENERGY_TIE
 from dse.papers.xie import tables
 from dse.papers.xie.tables import BARE_BASELINE, BASELINE, XIE, Q, value
 
@@ -46,13 +47,13 @@ def _lead(results: pd.DataFrame) -> str:
         ways = {
             "routed area-time": left["ECP5", "area × time"],
             "with loading counted": left["ECP5", "with loading"],
-            "estimated slices × cycles": left["xc7", "slices × cycles"],
+            "in estimated slices × cycles": left["xc7", "slices × cycles"],
             "once the baseline has its shift registers": left["xc7", "with shift registers"],
         }
         known = [f"{_change(ratio)} {way}" for way, ratio in ways.items() if not math.isnan(ratio)]
         if known:
             here = "; ".join(known)
-            sentences.append(f"At n = {n} the paper has {claimed}% less. Here it has {here}.")
+            sentences.append(f"At n = {n} the paper has {claimed}% less. Here, `xie` has {here}.")
     return " ".join(sentences) or _LACKING
 
 
@@ -93,10 +94,14 @@ def _folded(ecp5: pd.DataFrame) -> str:
 
 def _energy(asic: pd.DataFrame) -> str:
     ratios = {name: _over_xie(asic, name, "energy_nj") for name in (BASELINE, "overlapped")}
-    known = [f"`{name}` {ratio:.2f}" for name, ratio in ratios.items() if not math.isnan(ratio)]
+    known = [
+        f"`{name}` takes {_change(ratio, ENERGY_TIE)} than `xie`"
+        for name, ratio in ratios.items()
+        if not math.isnan(ratio)
+    ]
     if not known:
         return _LACKING
-    return f"In standard cells, a product's energy over that of `xie` is: {', '.join(known)}."
+    return f"For a product in standard cells, {', and '.join(known)}."
 
 
 def _scheme() -> str:
@@ -114,6 +119,6 @@ def _over_xie(rows: pd.DataFrame, design: str, column: str) -> float:
     return value(rows, _N, design, column) / value(rows, _N, XIE, column)
 
 
-def _change(ratio: float) -> str:
+def _change(ratio: float, noise: float = NOISE) -> str:
     words = f"{abs(ratio - 1):.1%} {'less' if ratio < 1 else 'more'}"
-    return f"{words} (a tie)" if is_tie(ratio, 1) else words
+    return f"{words} (a tie)" if is_tie(ratio, 1, noise) else words

@@ -1,8 +1,11 @@
 """Xie et al.'s claims for their binary Ring-LWE array."""
 
+import math
+
 import pandas as pd
 
-from dse.papers.claims import Check, Claim
+from dse.analysis.tables import number
+from dse.papers.claims import TOOL_NOISE, Check, Claim
 from dse.papers.xie import circuit, tables
 from dse.papers.xie.tables import BARE_BASELINE, BASELINE, XIE, value
 from hdl.brlwe.ebrahimi import EbrahimiCore
@@ -120,15 +123,14 @@ def _groups(results: pd.DataFrame) -> Claim:
     def ratio(rows: pd.DataFrame, n: int, column: str) -> float:
         return value(rows, n, "xie u=2", column) / value(rows, n, XIE, column)
 
-    printed, recomputed = (
-        ratio(table.loc["Virtex-7"], 256, "delay_ns")
-        for table in (tables.printed(), tables.recomputed())
-    )
+    printed = ratio(tables.printed().loc["Virtex-7"], 256, "delay_ns")
     ecp5 = tables.measured(results, "ecp5")
     seen = ratio(ecp5.assign(delay=(ecp5["cycles"] - XieCore.FILL) / ecp5["fmax_mhz"]), n, "delay")
+    is_faster = seen if math.isnan(seen) else seen < 1 - TOOL_NOISE
     return Claim(
         "Section 5",
         "Going from u = 1 to u = 2 cuts the delay significantly.",
-        [Check("delay of u = 2 over u = 1", printed, recomputed, seen, "×", "at most")],
-        note=f"Measured on ECP5 at n = {n}, without loading or the pipeline's fill.",
+        [Check("u = 2 is faster, beyond tool noise", True, measured=is_faster)],
+        note=f"Its delay is {printed:.2f} of that of u = 1 as published, and "
+        f"{number(round(seen, 2))} on ECP5 at n = {n}, without loading or fill.",
     )
