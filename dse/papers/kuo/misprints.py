@@ -84,7 +84,7 @@ def _reconciliation() -> list[Erratum]:
             "those of NewHope's reference code.",
             confirmed=opposite == 1,
             remedy="Follow the reference code, so as to agree with other implementations.",
-            origin="unclear",
+            origin="convention",
         ),
     ]
 
@@ -127,7 +127,7 @@ def _cycles() -> list[Erratum]:
             where="Section 4 and Table 2",
             printed="The public polynomial takes 13 blocks of SHAKE, or 312 cycles.",
             recomputed=f"13 blocks suffice for {1 - _too_few(13):.1%} of seeds; 14 fall short "
-            f"with probability {_too_few(14):.0e}.",
+            f"for about {_too_few(14) * 1e17:.0f} in 10¹⁷.",
             confirmed=_too_few(13) > 0.4,
             remedy="Squeeze 14 blocks, and more on demand.",
         ),

@@ -116,8 +116,8 @@ KUO_STEPS = {
     "add": 256 + 14,
 }
 KUO_OWN_STEPS = {
-    "alice": {"seed": 24 + 11, "reconcile": 128 + 22},
-    "bob": {"seed": 4 + 5, "reconcile": 128 + 23},
+    "alice": {"seed": 24 + 11, "reconcile": 128 + 21},
+    "bob": {"seed": 4 + 5, "reconcile": 128 + 22},
 }
 
 
