@@ -99,7 +99,7 @@ def table3(results: pd.DataFrame) -> pd.DataFrame:
 def table3_published() -> pd.DataFrame:
     """All of Table 3 as printed, with each time recomputed from its cycles and clock."""
     table = published("kuo_table3")
-    names = table["scheme"] + " [" + table["ref_2017"] + "]"
+    names = table["scheme"] + " [" + table["ref_2017"].replace("this work", "Kuo") + "]"
     names += table["n"].map(lambda n: "" if pd.isna(n) else f", n = {n:.0f}")
     shown = table[["phase", *_CELLS, "freq_mhz", "latency_kcycles", "time_us"]].assign(
         recomputed=1000 * table["latency_kcycles"] / table["freq_mhz"]

@@ -35,14 +35,14 @@ def _table2(results: pd.DataFrame) -> list[Claim]:
             "Table 2",
             "Keccak, the samplers and the reconciliation take the cycles listed",
             _checks(table.drop(index="TRNG"), "cycles", "cycles"),
-            note="The public polynomial needs a fourteenth block for half of all seeds.",
+            note="It needs a fourteenth block for half of all seeds, and time to read that out.",
         ),
         Claim(
             "Table 2",
             "Those parts and the random source fit in the LUTs listed",
             _checks(table, "luts", "LUTs", relation="at most", tolerance=_LUT_MARGIN),
             untested="Clock rates on a Zynq, and the source's entropy, need the device.",
-            note=_OUR_CIRCUITS,
+            note=f"{_OUR_CIRCUITS} This Keccak also buffers and absorbs whole blocks.",
         ),
     ]
 
