@@ -173,7 +173,8 @@ class Explorer:
         cores = _with_most_seeds(cores, [*_PROBLEM, *choices, "target"])
         cores = cores.assign(core=_core_names(read_rows(cores), choices))
         # Results have the columns of every family, and each one slows a ranking.
-        kept = ["core", "target", *_PROBLEM, *choices, *_COUNTS, "fmax_mhz", *metrics.DERIVED]
+        clocks = [name for name in map(str, cores) if name.startswith("fmax_")]
+        kept = ["core", "target", *_PROBLEM, *choices, *_COUNTS, *clocks, *metrics.DERIVED]
         needed = [name for name in kept if name not in choices or cores[name].count()]
         self._cores = cores.loc[:, list(dict.fromkeys([*needed, *leading]))].copy()
 
@@ -224,10 +225,15 @@ class Explorer:
         return pd.DataFrame(rows, columns=["ring", *questions])
 
     def regrets(self) -> pd.DataFrame:
-        """How much more area-time the default's winner has than each convention's own, on ECP5."""
+        """How much more area-time the default's winner has than each convention's own, on ECP5.
+
+        A ring with a single core offers no choice, and is left out.
+        """
         rows = []
         for ring in self._rings_on(TARGETS[0]):
-            chosen = self.rank(Question(ring=ring)).cores.index[0]
+            chosen, *rivals = self.rank(Question(ring=ring)).cores.index
+            if not rivals:
+                continue
             row: dict[str, object] = {"ring": ring}
             for name, weights in CONVENTIONS.items():
                 ranking = self.rank(Question(ring=ring, weights=weights))
@@ -288,9 +294,16 @@ def _core_names(rows: list[Row], choices: list[str]) -> list[str]:
         for choice in choices:
             if len(same := [each for each in alike if each[choice] == row[choice]]) < len(alike):
                 alike, apart = same, apart | {choice: row[choice]}
-        given = {name: value for name, value in apart.items() if value is not None}
+        # What most of its rivals also have goes without saying, except for the reducer.
+        usual = (c for c in apart if 2 * _sharing(rivals[key], c, row[c]) > len(rivals[key]))
+        unsaid = set(usual) - {"reducer"}
+        given = {name: value for name, value in apart.items() if name not in unsaid}
         names.append(f"{number(row['arch'])} ×{number(row['butterflies'])} {words(given)}".strip())
     return names
+
+
+def _sharing(rows: list[Row], column: str, value: object) -> int:
+    return sum(row[column] == value for row in rows)
 
 
 def _with_most_seeds(cores: pd.DataFrame, identity: list[str]) -> pd.DataFrame:

@@ -39,7 +39,7 @@ _HEADINGS = {
 # Sizes and moduli are names as much as quantities: nobody writes q = 12,289.
 _UNGROUPED = {"n", "q", "root"}
 # Characters on a line of a wrapped cell and of a table, and lines in one float.
-_LATEX_NARROWEST, _LATEX_COLUMN, _LATEX_WIDTH = 10, 40, 110
+_LATEX_NARROWEST, _LATEX_COLUMN, _LATEX_WIDTH = 11, 40, 110
 _LATEX_LINES = 40
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True))

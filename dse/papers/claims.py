@@ -123,7 +123,7 @@ class Claim:
         example = "The exception" if len(differing) == 1 else "One that differs"
         sentences = [
             f"{verdicts.count(Verdict.HOLDS)} of {decided} figures agree." if decided > 1 else "",
-            f"{example}: {differing[0]}." if 0 < len(differing) < decided else "",
+            f"{example}: “{differing[0]}”." if 0 < len(differing) < decided else "",
             f"The results lack the rows for {lacking} of its figures." if lacking else "",
             self.untested,
             self.note,

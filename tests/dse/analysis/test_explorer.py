@@ -63,6 +63,7 @@ def test_regret_is_the_default_winner_over_the_best(results):
     regrets = Explorer(results).regrets().set_index("ring")
     assert regrets.at["newhope", "DSP = 400"] == pytest.approx(4100 * 10 / (7000 * 4) - 1)
     assert regrets.at["newhope", "LUTs alone"] == 0
+    assert "ml-kem" not in regrets.index
 
 
 def test_the_plot_rings_the_winner_and_pales_what_is_over_budget(results):
@@ -76,6 +77,13 @@ def test_a_core_routed_twice_competes_once_with_its_most_seeds(results):
     twice = results.iloc[[0, 0]].assign(options=["seeds=1,2,3", None], fmax_mhz=[90, 110])
     cores = Explorer(twice.reset_index(drop=True)).rank().cores
     assert cores[["core", "fmax_mhz"]].to_numpy().tolist() == [["lazy ×1", 90]]
+
+
+def test_the_plot_keeps_the_range_of_seeds(results):
+    one = results.head(1).assign(fmax_min_mhz=80, fmax_max_mhz=125)
+    [ax] = Explorer(one).rank().plot().axes
+    [bars] = [each for each in ax.collections if hasattr(each, "get_segments")]
+    assert bars.get_segments()[0].tolist() == [[40, 900], [62.5, 900]]
 
 
 def test_an_unknown_limit_is_bad_input(results):

@@ -72,4 +72,4 @@ def test_a_claim_that_holds_in_part_names_a_figure_that_differs():
     claim = Claim(
         "Table 1", "Both.", [Check("area", 10, measured=10), Check("time", 10, measured=20)]
     )
-    assert claim.reason == "1 of 2 figures agree. The exception: time."
+    assert claim.reason == "1 of 2 figures agree. The exception: “time”."
