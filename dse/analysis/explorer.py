@@ -175,7 +175,8 @@ class Explorer:
         # Results have the columns of every family, and each one slows a ranking.
         clocks = [name for name in map(str, cores) if name.startswith("fmax_")]
         kept = ["core", "target", *_PROBLEM, *choices, *_COUNTS, *clocks, *metrics.DERIVED]
-        needed = [name for name in kept if name not in choices or cores[name].count()]
+        used = set(cores.dropna(axis="columns", how="all"))
+        needed = [name for name in kept if name not in choices or name in used]
         self._cores = cores.loc[:, list(dict.fromkeys([*needed, *leading]))].copy()
 
     def rings(self) -> list[str]:

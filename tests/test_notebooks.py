@@ -1,0 +1,142 @@
+"""The committed notebooks, the scorecard that links to them, and the page of errata."""
+
+import html
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+
+import dse
+from dse.papers import PAPERS, Verdict, overview, scorecard
+from dse.paths import NOTEBOOKS
+from dse.report.execute import execute_all
+
+PATHS = sorted(NOTEBOOKS.glob("*.ipynb"))
+TABLES = [
+    *(("Kuo", number) for number in "23"),
+    *(("Nguyen", number) for number in ("I", "II", "III")),
+    *(("Bian", number) for number in "123456"),
+    *(("Xie", number) for number in "56"),
+]
+MISSING_VALUE = re.compile(r"\b(nan|inf|None)\b|<NA>|NaN")
+each_notebook = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+
+
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def outputs(notebook):
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def shown_text(notebook):
+    kinds = ("text/markdown", "text/html", "text/plain")
+    shown = (output.get("data", {}).get(kind, "") for output in outputs(notebook) for kind in kinds)
+    return html.unescape("\n".join(shown))
+
+
+@pytest.fixture(scope="module")
+def card():
+    return scorecard(dse.load_results())
+
+
+@pytest.fixture
+def other_results(tmp_path):
+    """A user's results, which hold none of the rows that the notebooks look for."""
+    path = tmp_path / "mine.csv"
+    path.write_text(
+        "design,target,status,cycles,luts,ffs,dsps,brams,fmax_mhz\nmine,ecp5,ok,9,80,70,1,0,150\n"
+    )
+    return path
+
+
+def test_the_suite_is_numbered_in_reading_order():
+    assert [path.name[:3] for path in PATHS] == [f"{number:02}-" for number in range(9)]
+
+
+@each_notebook
+def test_a_notebook_opens_with_a_question_and_ends_with_its_answer(path):
+    cells = read(path).cells
+    title, question, *_ = cells[0].source.split("\n\n")
+    assert title.startswith("# ")
+    assert question.endswith("?")
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    assert re.findall(r"^## (.*)", prose, re.MULTILINE)[-1] == "Answer"
+    assert cells[-1].outputs[-1].data["text/markdown"]
+
+
+@each_notebook
+def test_one_variable_names_the_results(path):
+    code = [cell.source for cell in read(path).cells if cell.cell_type == "code"]
+    assert re.search("^RESULTS = None", code[0], re.MULTILINE)
+    assert re.findall(r"load_results\((.*?)\)", "\n".join(code)) == ["RESULTS"]
+
+
+@each_notebook
+def test_a_notebook_is_committed_with_clean_outputs(path):
+    notebook = read(path)
+    counts = [cell.execution_count for cell in notebook.cells if cell.cell_type == "code"]
+    assert counts == list(range(1, len(counts) + 1))
+    assert {output.output_type for output in outputs(notebook)} <= {
+        "display_data",
+        "execute_result",
+    }
+    text = shown_text(notebook)
+    assert not MISSING_VALUE.findall(text)
+    assert not re.findall(r"results lack|has no rows", text)
+    source = "\n".join(cell.source for cell in notebook.cells)
+    assert not re.findall(
+        r"(?<![\w./])/(?:home|root|tmp|usr|work|Users)/|site-packages", text + source
+    )
+
+
+@each_notebook
+def test_names_of_saved_files_differ_and_links_lead_somewhere(path):
+    notebook = read(path)
+    saved = [output.metadata["dse"] for output in outputs(notebook) if "dse" in output.metadata]
+    names = [(about.get("table"), about.get("figure")) for about in saved]
+    assert len(set(names)) == len(names)
+    text = shown_text(notebook) + "\n".join(cell.source for cell in notebook.cells)
+    for target in re.findall(r'(?:\]\(|href=")([\w./-]+\.(?:ipynb|md))', text):
+        assert (NOTEBOOKS / target).is_file()
+
+
+@pytest.mark.parametrize(("paper", "number"), TABLES)
+def test_each_table_has_a_verdict_that_links_to_the_notebook_showing_it(card, paper, number):
+    links = card.loc[[paper], "where"]
+    targets = {link.target for link in links if re.match(rf"Table {number}\b", link.text)}
+    shown = "\n".join(shown_text(read(NOTEBOOKS / target)) for target in targets)
+    assert re.search(rf"<caption[^>]*>{paper} Table {number}\b", shown)
+
+
+def test_every_scorecard_row_links_to_a_notebook_that_shows_its_claim(card):
+    shown = {path.name: shown_text(read(path)) for path in PATHS}
+    assert list(dict.fromkeys(card.index)) == [paper.name for paper in PAPERS]
+    for link, claim, verdict in card[["where", "claim", "verdict"]].itertuples(index=False):
+        row = rf">{re.escape(claim)}</td>.*>{verdict}</td>"
+        for name in (link.target, "00-overview.ipynb"):
+            assert re.search(row, shown[name]), f"run `dse notebooks --refresh {name}`"
+
+
+def test_results_that_lack_every_row_give_no_measured_figure(other_results):
+    card = scorecard(dse.load_results(other_results))
+    # These two are read off a circuit that is elaborated on the spot.
+    measured = card.dropna(subset="measured")["where"]
+    assert {f"{paper} {link}" for paper, link in measured.items()} == {"Xie Table 4", "Xie Table 5"}
+    assert card.loc[card["verdict"] == Verdict.UNTESTABLE, "why"].str.len().all()
+
+
+def test_the_page_of_errata_is_what_the_code_computes():
+    page = (Path(__file__).parents[1] / "docs/errata.md").read_text(encoding="utf-8")
+    assert page == overview.errata_page(), "run `python -m dse.papers > docs/errata.md`"
+    assert "not confirmed" not in page
+
+
+@pytest.mark.slow
+@each_notebook
+def test_a_notebook_survives_results_that_lack_its_rows(path, other_results):
+    [executed] = execute_all([path], 1, other_results)
+    assert not executed.failure
+    assert not MISSING_VALUE.findall(shown_text(executed.notebook))
