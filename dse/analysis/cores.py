@@ -1,6 +1,7 @@
 """Selects the measured rows of the arithmetic units and of the default NTT core."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -40,8 +41,8 @@ def cores(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
     return rows.assign(changes=[_changes(row) for row in rows.to_dict("records")])
 
 
-def _changes(row: dict) -> str:
-    size = {key: int(row[key]) for key in ("n", "q", "butterflies")}
+def _changes(row: dict[Any, Any]) -> str:
+    size: dict[str, Any] = {key: int(row[key]) for key in ("n", "q", "butterflies")}
     try:
         defaults = Ntt(**size, reducer=row["reducer"]).parameters()
     except ParameterError:

@@ -48,7 +48,7 @@ def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
 
 def front(results: pd.DataFrame, ring: str) -> Figure:
     def label(row: pd.Series) -> str:
-        changes = (word for word in row["changes"].split() if not word.startswith("reducer="))
+        changes = (word for word in str(row["changes"]).split() if not word.startswith("reducer="))
         return " ".join([f"×{row['butterflies']}", *changes])
 
     rows, others = _of(cores(results), ring), _of(peers("ecp5"), ring)
@@ -94,7 +94,8 @@ def whole_multiply(results: pd.DataFrame) -> pd.DataFrame:
     rows = rows.loc[rows["ring"].isin(HEADLINE_RINGS)].sort_values(["ring", "butterflies"])
     rows = with_metrics(rows.assign(cycles=rows["cycles_multiply_io"]))
     rows = rows.assign(loading=1 - rows["cycles_multiply"] / rows["cycles"])
-    return rows.set_index(["ring", "butterflies"])[["cycles", "loading", "area", "time_us", "atp"]]
+    shown = ["cycles", "loading", "area", "time_us", "atp"]
+    return rows.set_index(["ring", "butterflies"]).loc[:, shown]
 
 
 def trades(results: pd.DataFrame) -> pd.DataFrame:
@@ -111,7 +112,8 @@ def trades(results: pd.DataFrame) -> pd.DataFrame:
 def other_weights(results: pd.DataFrame) -> pd.DataFrame:
     """Under each way of counting area: the best core here, and the default's lead on the peers."""
     table, rows = [], cores(results)
-    rows = rows.assign(core=[f"×{r.butterflies} {r.changes}".strip() for r in rows.itertuples()])
+    named = zip(rows["butterflies"], rows["changes"], strict=True)
+    rows = rows.assign(core=[f"×{count} {changes}".strip() for count, changes in named])
     for name, weights in CONVENTIONS.items():
         ranked, ratios = with_metrics(rows, weights), against_peers(results, weights)["ratio"]
         for ring in HEADLINE_RINGS:

@@ -18,7 +18,7 @@ def measured(results: pd.DataFrame, target: str | None = None, **parameters: Any
     Any figure that the results lack is NaN. With no `target`, only cycle counts mean anything.
     """
     # Two standards may share a ring, so n and q identify it and its name does not.
-    wanted = Ntt(**parameters).parameters() | {"ring": None}
+    wanted: dict[str, Any] = Ntt(**parameters).parameters() | {"ring": None}
     return figures(most_seeds_first(select(results, design="ntt", target=target, **wanted)))
 
 

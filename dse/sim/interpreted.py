@@ -86,7 +86,7 @@ def run(circuit: wiring.Component, phases: Iterable[Phase], vcd: Path | None = N
 
     top = Module()
     top.domains.sync = ClockDomain()
-    top.submodules.circuit = circuit
+    top.submodules.circuit = circuit  # pyright: ignore[reportArgumentType]
     simulator = Simulator(top)
     simulator.add_clock(1e-8)
     simulator.add_testbench(bench)

@@ -129,10 +129,10 @@ class LazyNtt(NttCore):
         chosen = pipe.at(pipe.input(Range.of_bits(len(lane)), lane), Engine.READ_LATENCY)
         lanes = (
             pipe.override(
-                pipe.input(engine.bounds.results, value, chosen.stage),
+                pipe.input(engine.bounds.results, engine.read_data[position], chosen.stage),
                 Term(chosen.value != position, BIT, chosen.stage),
             )
-            for position, value in enumerate(engine.read_data)
+            for position in range(engine.geometry.lanes)
         )
         value = pipe.registered(canonical(pipe, pipe.register(pipe.merge(*lanes)), self.ring.q))
         pipe.emit(m)

@@ -159,7 +159,7 @@ class Engine(wiring.Component):
         given_lanes = delayed_flag(m, Mux(self.write_valid, self.write_lanes, 0), 1)
         given_address = delayed(m, self.write_address, 1)
         port = memory.write_port(granularity=width)
-        m.d.comb += given.as_value().eq(delayed(m, given_data, 1 - self._write_stages))
+        m.d.comb += Value.cast(given).eq(delayed(m, given_data, 1 - self._write_stages))
         # Outside a sweep the results are zero, so an OR does a multiplexer's job.
         merged = Cat((value | given[lane])[:width] for lane, value in enumerate(results))
         m.d.comb += [
