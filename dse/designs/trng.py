@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """Wold and Tan's ring-oscillator source on its own."""
 
 from dataclasses import dataclass

@@ -18,8 +18,8 @@ QUAD_BITS = (0, 1)
 QUAD = 1 << len(QUAD_BITS)
 QUADS = N // QUAD
 
-#: A Keccak round sets the clock, and is about this deep. Shallower stages would gain nothing, and
-#: would leave the round alone on the critical path, where ECP5 synthesis spends LUTs on it freely.
+#: A Keccak round is about this deep. Shallower stages leave the round alone on the critical path,
+#: where ECP5 synthesis spends half as many LUTs again on it.
 ADDERS_PER_STAGE = 3
 
 WORD_BITS = 64
