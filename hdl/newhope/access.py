@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from amaranth import Cat, Module, Signal, Value
 
 from hdl import memories
+from hdl.logic import registered, split
 from hdl.newhope.parameters import RING
-from hdl.sampling.flow import registered, split
 from hdl.streams import delayed, delayed_flag
 
 Bits = Sequence[int]

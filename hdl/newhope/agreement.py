@@ -7,6 +7,7 @@ from amaranth import Cat, Module, Value
 from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.ranges import Range
+from hdl.logic import split
 from hdl.newhope.access import Layout, Reader, Writer, collected
 from hdl.newhope.control import Control, ask
 from hdl.newhope.hashing import Hashing
@@ -14,7 +15,6 @@ from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import ADDERS_PER_STAGE, GROUP, GROUPS, HINT_BITS, RING, WORD_BITS, Q
 from hdl.newhope.plans import Job
 from hdl.newhope.reconciliation import HelpRec, Rec
-from hdl.sampling.flow import split
 from hdl.sampling.samplers import NOISE_BOUND
 
 #: A word of the message holds 32 neighbouring hints, which belong to 32 different groups.

@@ -3,12 +3,12 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream
 
+from hdl.logic import registered, split
 from hdl.newhope.access import Buffer, Layout, Reader, collected
 from hdl.newhope.control import Control
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import GROUP, SEED_WORDS, WORD_BITS, N, Q
 from hdl.newhope.plans import Job
-from hdl.sampling.flow import registered, split
 from hdl.sampling.keccak import RATE_LANES
 from hdl.sampling.samplers import NOISE_BITS, Binomial, Parse
 from hdl.sampling.sponge import SEED_BITS, SeedExpander

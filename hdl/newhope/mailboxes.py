@@ -3,6 +3,7 @@
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 
+from hdl.logic import registered, split
 from hdl.newhope.access import Buffer
 from hdl.newhope.control import Control
 from hdl.newhope.parameters import (
@@ -15,7 +16,6 @@ from hdl.newhope.parameters import (
     WORD_BITS,
 )
 from hdl.newhope.plans import Job
-from hdl.sampling.flow import registered, split
 from hdl.streams import SkidBuffer, delayed_flag
 
 #: Eight quads fill seven words, so a quad starts at one of eight byte offsets.

@@ -9,6 +9,7 @@ from hdl.arith.pipeline import BIT, Pipeline, Term
 from hdl.arith.products import DSP_BITS, product
 from hdl.arith.ranges import Range
 from hdl.arith.style import Style
+from hdl.logic import registered
 from hdl.newhope.access import Bits, Buffer, Layout, Reader, Writer, collected
 from hdl.newhope.control import Control, ask, merged
 from hdl.newhope.hashing import NoiseQueue
@@ -27,7 +28,6 @@ from hdl.newhope.parameters import (
 from hdl.newhope.plans import Job
 from hdl.ntt.engine import Engine
 from hdl.ntt.geometry import Geometry
-from hdl.sampling.flow import registered
 from hdl.sampling.samplers import PARSED_BITS, noise_residue
 from hdl.streams import delayed_flag
 

@@ -4,6 +4,7 @@ from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.logic import flow
 from hdl.newhope.agreement import Agreement
 from hdl.newhope.control import Control
 from hdl.newhope.hashing import Hashing
@@ -12,7 +13,6 @@ from hdl.newhope.overlapped import Overlapped
 from hdl.newhope.parameters import MESSAGE_WORD, SENT_WORDS, WORD_BITS
 from hdl.newhope.plans import plan, step_names
 from hdl.newhope.serial import Serial
-from hdl.sampling.flow import flow
 from hdl.sampling.sponge import SEED_BITS
 from hdl.streams import delayed_flag
 

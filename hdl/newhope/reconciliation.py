@@ -11,8 +11,8 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.logic import flow, lookup, registered, split
 from hdl.newhope.parameters import GROUP, HINT_BITS, RING, Q
-from hdl.sampling.flow import flow, lookup, registered, split
 from hdl.streams import delayed, delayed_flag
 
 _DIVISION_STAGES = 3

@@ -5,6 +5,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
+from hdl.logic import registered, split
 from hdl.newhope.access import Bits, Layout, Reader, Writer
 from hdl.newhope.control import Control, ask, merged
 from hdl.newhope.hashing import NoiseQueue
@@ -12,7 +13,6 @@ from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import GROUP, GROUP_BITS, GROUPS, QUAD, QUAD_BITS, QUADS, RING, Q
 from hdl.newhope.plans import Job
 from hdl.ntt.kuo import KuoEngine, Task
-from hdl.sampling.flow import registered, split
 from hdl.sampling.samplers import PARSED_BITS, noise_residue
 from hdl.streams import delayed_flag
 

@@ -59,6 +59,7 @@ def _trace(ring: Ring, sums: Range, narrow: Reducer, wide: Reducer) -> tuple[Bou
     settled = narrow.after_sum(pipe, pipe.input(sums)).range
     words = multiplicands = differences = seen_sums = loaded = Range(-(q // 8), q - 1)
 
+    @cache
     def twiddled(values: Range) -> Range:
         nonlocal multiplicands
         multiplicands |= values

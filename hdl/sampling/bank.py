@@ -8,7 +8,7 @@ from amaranth import Cat, Module, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.sampling.flow import flow, registered, split
+from hdl.logic import flow, registered, split
 from hdl.streams import delayed_flag
 
 

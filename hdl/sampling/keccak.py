@@ -11,7 +11,7 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdl.errors import ParameterError
-from hdl.sampling.flow import lookup, split
+from hdl.logic import lookup, split
 
 ROUNDS = 24
 LANE_BITS = 64

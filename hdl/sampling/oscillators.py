@@ -9,7 +9,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdl.errors import ParameterError
-from hdl.sampling.flow import registered, split
+from hdl.logic import registered, split
 
 FAMILIES = ("ecp5", "xc7")
 

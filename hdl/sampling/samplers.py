@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.sampling.flow import flow, lookup, registered, split
+from hdl.logic import flow, lookup, registered, split
 from hdl.sampling.keccak import LANE_BITS
 from hdl.streams import delayed, delayed_flag
 

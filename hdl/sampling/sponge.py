@@ -4,7 +4,7 @@ from amaranth import Cat, Const, EnableInserter, Module, Mux, ResetInserter, Sig
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.sampling.flow import flow, registered, split
+from hdl.logic import flow, registered, split
 from hdl.sampling.keccak import LANE_BITS, RATE_LANES, Permutation
 from hdl.streams import SkidBuffer, delayed_flag
 

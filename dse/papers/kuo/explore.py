@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dse.analysis import metrics, plots
+from dse.analysis.selection import figures
 from dse.analysis.tables import literal, number
-from dse.papers.kuo.tables import ROLE_OF, ROLES, figures, own_rows, rebuilt, rows
+from dse.papers.kuo.tables import ROLE_OF, ROLES, own_rows, rebuilt, rows
 from hdl.newhope.plans import TRANSFERS, Job, Step, plan
 
 #: The paper's DSPs. The comparison with it keeps to as many.

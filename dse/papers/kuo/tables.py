@@ -1,12 +1,11 @@
 """Kuo et al.'s Tables 2 and 3, published beside measured."""
 
-import math
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
+from dse.analysis.selection import figures, select
 from dse.papers.sources import published
 
 ROLES = ("alice", "bob")
@@ -33,18 +32,8 @@ _PARTS = {
 
 def rows(results: pd.DataFrame, design: str, target: str, **parameters: object) -> pd.DataFrame:
     """The verified rows with these parameters. A random source cannot be verified, and is kept."""
-    wanted = {"design": design, "target": target, **parameters}
-    wanted["status"] = "unverified" if design == "trng" else "ok"
-    found = results.reindex(columns=list(dict.fromkeys([*results.columns, *wanted])))
-    for name, value in wanted.items():
-        found = found.loc[found[name].astype(object).isin([value])]
-    return found
-
-
-def figures(found: pd.DataFrame) -> Mapping[str, Any]:
-    """The first row. A figure that it lacks, or that has no row, is NaN."""
-    first = found.iloc[0].dropna().to_dict() if len(found) else {}
-    return defaultdict(lambda: math.nan, first)
+    status = "unverified" if design == "trng" else "ok"
+    return select(results, status, design=design, target=target, **parameters)
 
 
 def rebuilt(results: pd.DataFrame, role: str, target: str = "xc7") -> Mapping[str, Any]:

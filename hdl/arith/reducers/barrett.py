@@ -34,11 +34,14 @@ class Barrett(Reducer):
         errors = ((mu, r, largest * abs(exact - Fraction(mu, 1 << r))) for mu, r in guesses)
         return next(guess for guess in errors if guess[2] <= Fraction(1, 4))
 
+    def bounds(self, inputs: Range) -> Range:
+        reach = (self.reciprocal[2] + Fraction(1, 2)) * self.q
+        return Range(ceil(-reach), floor(reach) + (1 << self.dropped_bits) - 1)
+
     def reduce(self, pipe: Pipeline, x: Term) -> Term:
         q, in_dsps = self.q, self.dsp_constants
-        mu, r, error = self.reciprocal
-        reach = (error + Fraction(1, 2)) * q
-        remainders = Range(ceil(-reach), floor(reach) + (1 << self.dropped_bits) - 1)
+        mu, r, _ = self.reciprocal
+        remainders = self.bounds(x.range)
 
         estimate = times(pipe, x >> self.dropped_bits, mu, in_dsps=in_dsps)
         # The remainder is small, so only the low bits of everything after this point matter.

@@ -11,5 +11,8 @@ class Division(Reducer):
 
     name = "division"
 
+    def bounds(self, inputs: Range) -> Range:
+        return Range.residues(self.q)
+
     def reduce(self, pipe: Pipeline, x: Term) -> Term:
-        return long_division(pipe, x, self.q, until=self.q).within(Range.residues(self.q))
+        return long_division(pipe, x, self.q, until=self.q).within(self.bounds(x.range))
