@@ -41,6 +41,12 @@ def cores(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
     return rows.assign(changes=[_changes(row) for row in rows.to_dict("records")])
 
 
+def by_reducer(results: pd.DataFrame) -> pd.DataFrame:
+    """The ECP5 cores that differ from the default in their reducer at most."""
+    rows = cores(results)
+    return rows.loc[rows["changes"].astype(str).str.fullmatch(r"(reducer=\S+)?")]
+
+
 def _changes(row: dict[Any, Any]) -> str:
     size: dict[str, Any] = {key: int(row[key]) for key in ("n", "q", "butterflies")}
     try:

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dse.analysis import plots
-from dse.analysis.cores import FIGURES, HEADLINE_RINGS, LACKING, cores, listing, winners
+from dse.analysis.cores import FIGURES, HEADLINE_RINGS, LACKING, by_reducer, cores, listing, winners
 from dse.analysis.explorer import CONVENTIONS
 from dse.analysis.metrics import DEFAULT_WEIGHTS, Weights, with_metrics
 from dse.analysis.tables import literal
@@ -47,12 +47,8 @@ def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
 
 
 def front(results: pd.DataFrame, ring: str) -> Figure:
-    def label(row: pd.Series) -> str:
-        changes = (word for word in str(row["changes"]).split() if not word.startswith("reducer="))
-        return " ".join([f"×{row['butterflies']}", *changes])
-
-    rows, others = _of(cores(results), ring), _of(peers("ecp5"), ring)
-    return plots.area_time(rows, colour="reducer", label=label, peers=others, title=ring)
+    rows, others = _of(by_reducer(results), ring), _of(peers("ecp5"), ring)
+    return plots.area_time(rows, colour="reducer", label="×{butterflies}", peers=others, title=ring)
 
 
 def _by_size(rows: pd.DataFrame, figure: str) -> pd.DataFrame:
@@ -132,15 +128,15 @@ def answer(results: pd.DataFrame) -> str:
     weighted = other_weights(results).iloc[:, -1].dropna()
     (ring, weights), least = weighted.sort_values().index[0], weighted.min()
 
-    def optimum(table: pd.DataFrame) -> str:
-        return listing(f"{table[ring].idxmin()} for {ring}" for ring in table)
+    def optimum(rows: pd.DataFrame) -> str:
+        return listing(f"{winners(_of(rows, r), 'butterflies')} for {r}" for r in ratios.index)
 
-    multiply = _by_size(whole_multiply(results).reset_index(), "atp")
+    multiply = whole_multiply(results).reset_index()
     return (
         f"The best open core's area-time, divided by that of the default core with four "
         f"butterflies, is **{leads}**. Under other area weights the ratio is never below "
         f"{least:.1f} ({ring}, {literal(weights)}).\n\n"
         f"For one transform, the butterfly count with the least area-time is "
-        f"{optimum(_by_size(defaults(results), 'atp'))}. For a whole product through ports of one "
+        f"{optimum(defaults(results))}. For a whole product through ports of one "
         f"coefficient, loading takes a growing share, and it is {optimum(multiply)}."
     )

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dse.analysis import plots
-from dse.analysis.cores import LACKING, cores, listing, relative, verified, winners
+from dse.analysis.cores import LACKING, by_reducer, listing, relative, verified, winners
 from dse.analysis.metrics import best
 from dse.analysis.tables import literal
 from hdl.arith.products import signed_digits
@@ -53,21 +53,15 @@ def auto_rule(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table, columns=columns).set_index("q")
 
 
-def in_cores(results: pd.DataFrame) -> pd.DataFrame:
-    """The rows of whole cores that differ from the default in their reducer at most."""
-    rows = cores(results)
-    return rows.loc[rows["changes"].astype(str).str.fullmatch(r"(reducer=\S+)?")]
-
-
 def core_table(results: pd.DataFrame) -> pd.DataFrame:
-    table = in_cores(results).pivot_table(
+    table = by_reducer(results).pivot_table(
         "atp", ["ring", "butterflies"], "reducer", aggfunc="min", sort=False
     )
     return table.dropna(thresh=2).sort_index().astype(float)
 
 
 def core_front(results: pd.DataFrame, ring: str = "newhope") -> Figure:
-    rows = in_cores(results)
+    rows = by_reducer(results)
     return plots.area_time(
         rows.loc[rows["ring"].isin([ring])], colour="reducer", label="×{butterflies}"
     )
