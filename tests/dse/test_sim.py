@@ -3,7 +3,7 @@ import pytest
 
 from dse.errors import WrongResult
 from dse.netlist import elaborate
-from dse.sim import Phase, pack, simulate, unpack
+from dse.sim import Phase, _announce_fallback, pack, simulate, unpack
 from hdl.streams import SkidBuffer
 
 both = pytest.mark.parametrize("simulator", ["amaranth", "cxxrtl"])
@@ -47,6 +47,8 @@ def test_waveform_has_the_authors_names(simulator, tmp_path):
 
 def test_without_a_compiler_it_falls_back_and_says_so(monkeypatch, capsys):
     monkeypatch.setenv("CXX", "no-such-compiler")
+    # The notice is given once in a process, and another test may have had it.
+    _announce_fallback.cache_clear()
     [seen] = simulate(SkidBuffer(4), [Phase("copy", {"i": np.array([-1, 7])}, {"o": 2})])
     assert seen.outputs["o"] == [15, 7]
     assert "No C++ compiler" in capsys.readouterr().err
