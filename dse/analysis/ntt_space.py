@@ -128,8 +128,10 @@ def answer(results: pd.DataFrame) -> str:
     weighted = other_weights(results).iloc[:, -1].dropna()
     (ring, weights), least = weighted.sort_values().index[0], weighted.min()
 
+    rings = [str(name) for name in ratios.index]
+
     def optimum(rows: pd.DataFrame) -> str:
-        return listing(f"{winners(_of(rows, r), 'butterflies')} for {r}" for r in ratios.index)
+        return listing(f"{winners(_of(rows, r), 'butterflies')} for {r}" for r in rings)
 
     multiply = whole_multiply(results).reset_index()
     return (
