@@ -86,11 +86,21 @@ def _run(tool: str, arguments: Sequence[str], folder: Path, timeout: float | Non
         raise ToolError(f"{name} was not found; install it, or put it on the PATH") from None
     _log(name, time.monotonic() - start)
     if done.returncode:
-        lines = [line.strip() for line in done.stdout.splitlines() if line.strip()]
+        printed = done.stdout + _own_log(arguments, folder)
+        lines = [line.strip() for line in printed.splitlines() if line.strip()]
         errors = [line for line in lines if "ERROR" in line or "error:" in line.lower()]
         cause = (errors or lines or [f"exit status {done.returncode}"])[-1]
         raise ToolError(f"{name} failed: {cause}")
     return done.stdout
+
+
+def _own_log(arguments: Sequence[str], folder: Path) -> str:
+    """The errors in the file that `-l` names. Yosys prints nothing once it has called ABC."""
+    with suppress(OSError, ValueError, IndexError):
+        log = folder / arguments[arguments.index("-l") + 1]
+        lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+        return "".join(f"\n{line}" for line in lines if "ERROR" in line)
+    return ""
 
 
 def _log(name: str, seconds: float) -> None:

@@ -1,6 +1,6 @@
 """Small tools for pipelines that never stall."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from amaranth import Cat, Const, Module, Shape, Signal, Value
 from amaranth.hdl import ShapeLike
@@ -24,8 +24,19 @@ def split(value: Value, width: int) -> list[Value]:
     return [value[at : at + width] for at in range(0, len(value), width)]
 
 
+def table_columns(table: Sequence[int], width: int) -> list[int]:
+    """For each bit of an entry, that bit of every entry: the contents of its LUT."""
+    return [
+        sum((entry >> bit & 1) << row for row, entry in enumerate(table)) for bit in range(width)
+    ]
+
+
+def table_entry(table: Sequence[int], index: Value, width: int) -> Value:
+    """`table[index]` in logic: one LUT a bit, for an index as narrow as a LUT's input."""
+    columns = table_columns(table, width)
+    return Cat(Const(column, len(table)).bit_select(index, 1) for column in columns)
+
+
 def lookup(index: Value, width: int, entry: Callable[[int], int]) -> Value:
-    """A table in logic: one LUT a bit, for an index as narrow as a LUT's input."""
-    size = 1 << len(index)
-    columns = (sum((entry(i) >> bit & 1) << i for i in range(size)) for bit in range(width))
-    return Cat(Const(column, size).bit_select(index.as_unsigned(), 1) for column in columns)
+    """A function of a few bits, as a table."""
+    return table_entry([*map(entry, range(1 << len(index)))], index.as_unsigned(), width)

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from dse.analysis import brlwe_failure, failure, plots
 from dse.analysis.metrics import NOISE, is_tie
 from dse.analysis.security import core_svp
+from dse.analysis.selection import on_commonest_device, select
 from dse.analysis.tables import number
 from dse.flows.asic import ENERGY_TIE
 from dse.papers.sources import published
@@ -66,9 +67,7 @@ def costs(results: pd.DataFrame, target: str) -> pd.DataFrame:
 
     Only rows of the commonest device or cell library are taken, so that they can be compared.
     """
-    rows = results.loc[(results["target"] == target) & (results["status"] == "ok")]
-    if "device" in rows and rows["device"].notna().any():
-        rows = rows.loc[rows["device"].isin(rows["device"].mode()[:1])]
+    rows = on_commonest_device(select(results, target=target))
     records = [
         {"scheme": scheme.name, "family": scheme.family, **_cost(row)}
         for scheme in _schemes()

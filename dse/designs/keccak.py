@@ -10,7 +10,8 @@ from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import field, hex_bytes, seeded_bytes
 from dse.errors import BadInput
 from dse.sim import Phase, PhaseTrace, Trace
-from hdl.sampling.keccak import FOLDS, LANE_BITS, RATE_LANES
+from hdl.sampling.keccak import FOLDS, RATE_LANES
+from hdl.sampling.keccak_steps import LANE_BITS
 from hdl.sampling.sponge import COMMAND, SHA3_LANES, Function, Sponge
 
 _DIGEST_BYTES = 32

@@ -24,6 +24,8 @@ from hdl.sampling.keccak import FOLDS
 
 #: The paper's count. While the NTT leaves room under it, the multipliers go in DSPs too.
 _DSP_BUDGET = 8
+#: With this many butterflies, a transform outlasts the 1,200 cycles of noise at `fold=2`.
+_HIDES_HALF_RATE = 4
 #: Step → its first cycle, and the cycle in which a step that waits for it can start.
 Timeline = dict[str, tuple[int, int]]
 
@@ -62,14 +64,18 @@ class NewHope(Design):
     multiplier_dsps: bool | None = parameter(
         None, "overlapped: those multipliers in DSPs; auto is yes while all DSPs come to 8 or fewer"
     )
-    fold: int = parameter(1, "Keccak takes 1/fold of its state at a time", choices=FOLDS)
+    fold: int | None = parameter(
+        None,
+        "Keccak takes 1/fold of its state at a time; auto is 2 where a transform hides that, or 1",
+        choices=FOLDS,
+    )
 
     def __post_init__(self) -> None:
         if self.schedule == "kuo":
             for key in ("multipliers", "multiplier_dsps"):
                 if getattr(self, key) is not None:
                     raise ParameterError(f"{key} does not apply to schedule=kuo; leave it out")
-            self.resolve(reducer=self.reducer or "kred")
+            self.resolve(reducer=self.reducer or "kred", fold=self.fold or 1)
             KuoEngine.check(RING, self.butterflies, str(self.reducer))
             return
         # A word of the NTT's memory holds this many neighbours of a message.
@@ -85,10 +91,11 @@ class NewHope(Design):
             reducer=choose_style(Q, self.reducer).reducer,
             multipliers=multipliers,
             multiplier_dsps=fits if self.multiplier_dsps is None else self.multiplier_dsps,
+            fold=self.fold or (2 if self.butterflies <= _HIDES_HALF_RATE else 1),
         )
 
     def circuit(self) -> Party:
-        assert self.reducer
+        assert self.reducer and self.fold
         if self.schedule == "kuo":
             arithmetic = Serial(self.butterflies, self.reducer, 2 if self.role == "alice" else 3)
         else:

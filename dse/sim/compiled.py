@@ -19,6 +19,7 @@ from dse.errors import ToolError
 from dse.netlist import TOP, Netlist, StreamPort
 from dse.paths import cache_dir
 from dse.sim.bench import Phase, Words, unsigned, word_bytes
+from dse.sim.splitting import in_pieces
 from dse.sim.trace import PhaseTrace, Trace, check, check_streams
 
 DRIVER = Path(__file__).with_name("driver.cpp")
@@ -50,6 +51,8 @@ def build(netlist: Netlist, *, waveform: bool = False) -> Path:
         (folder / "circuit.il").write_text(netlist.rtlil)
         (folder / "ports.h").write_text(port_table(netlist.ports))
         tools.run("yosys", ["-q", "-p", script], folder)
+        model = folder / "model.h"
+        model.write_text(in_pieces(model.read_text(encoding="utf-8")), encoding="utf-8")
         flags = ["-std=c++17", "-O1", "-w", "-I.", f"-I{_runtime_headers()}"]
         flags += ["-DWAVEFORM"] if waveform else []
         tools.run(compiler, [*flags, str(DRIVER), "-o", "simulator"], folder)

@@ -9,6 +9,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.hdl._ast import Assign
 
 from hdl.arith.ranges import Range
+from hdl.logic import table_columns, table_entry
 
 BIT = Range(0, 1)
 #: What a DSP counts for in `Pipeline.area`, as in the measured area.
@@ -91,7 +92,8 @@ class Pipeline:
 
     def input(self, span: Range, value: Value | None = None, stage: int = 0) -> Term:
         """A term for `value`, which comes straight from a register."""
-        return Term(Signal(span.shape) if value is None else value, span, stage).within(span)
+        given = Signal(span.shape, name="operand") if value is None else value
+        return Term(given, span, stage).within(span)
 
     def register(self, term: Term, name: str = "staged", init: int = 0) -> Term:
         if isinstance(term.value, Const):
@@ -193,13 +195,9 @@ class Pipeline:
         is_free = len(table) == 2 and table[0] == 0
         [index] = self.aligned(index, room=0 if is_free else 1)
         span = Range(min(table), max(table))
-        columns = [
-            sum((entry >> bit & 1) << row for row, entry in enumerate(table))
-            for bit in range(span.width)
-        ]
         if not is_free:
-            self.area += len(set(columns)) * -(-len(table) // 16)
-        bits = Cat(Const(column, len(table)).bit_select(index.value, 1) for column in columns)
+            self.area += len(set(table_columns(table, span.width))) * -(-len(table) // 16)
+        bits = table_entry(table, index.value, span.width)
         term = Term(bits, span, index.stage, index.depth + (not is_free))
         return self._named(term.within(span), "looked_up")
 

@@ -87,8 +87,11 @@ class XieCore(BrlweCore):
         m.submodules.array = array = self.array
         a, b, c, w = self.read_a(m), self.read_b(m), self.read_c(m), self.write_w(m)
 
-        loading, computing, unloading = Signal(init=1), Signal(), Signal()
-        load, unload = Signal(), Signal()
+        loading = Signal(init=1)
+        computing = Signal()
+        unloading = Signal()
+        load = Signal()
+        unload = Signal()
         m.d.comb += [
             load.eq(loading & b.valid & c.valid),
             b.take.eq(load),

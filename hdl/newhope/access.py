@@ -50,7 +50,8 @@ def collected(m: Module, valid: Value, value: Value, count: int) -> tuple[Value,
     if count == 1:
         return valid, value
     # With a reset, these stay flip-flops and take no LUTs as shift registers.
-    gathered, turn = Signal(count * len(value)), Signal(range(count))
+    gathered = Signal(count * len(value))
+    turn = Signal(range(count))
     with m.If(valid):
         m.d.sync += [gathered.eq(Cat(gathered[len(value) :], value)), turn.eq(turn + 1)]
     return delayed_flag(m, valid & turn.all(), 1), gathered
@@ -69,7 +70,9 @@ class _Walk:
         self.beats = 1 << len(self.serial)
 
         order = [*self.serial, *others[shared:]]
-        self.start, self.active, counter = Signal(), Signal(), Signal(len(order))
+        self.start = Signal()
+        self.active = Signal()
+        counter = Signal(len(order))
         self.beat = counter[: len(self.serial)]
         m.d.comb += self.active.eq(self.start | self.beat.any())
         with m.If(self.active):
@@ -97,7 +100,8 @@ class Reader:
         batch: int = 1,
     ) -> None:
         walk = _Walk(m, layout, item, batch)
-        self.item, self.request = item, Signal()
+        self.item = item
+        self.request = Signal()
         self.spacing = max(1, walk.beats // batch)
         self.latency = delay + walk.beats + (2 if batch > 1 else 0)
         m.d.comb += walk.start.eq(self.request & (self._turn(m, self.request, batch) == 0))
@@ -113,7 +117,7 @@ class Reader:
         block, arriving = {}, delayed_flag(m, walk.start, delay)
         for beat in _offsets(walk.serial):
             for offset, value in found.items():
-                block[beat | offset] = register = Signal(width, reset_less=True)
+                block[beat | offset] = register = Signal(width, reset_less=True, name="fetched")
                 with m.If(arriving | (walk.beats == 1)):
                     m.d.sync += register.eq(value)
             arriving = delayed_flag(m, arriving, 1)

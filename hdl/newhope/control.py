@@ -41,7 +41,8 @@ class Control:
 
     def _run(self, step: Step, due: Value) -> Value:
         m = self._m
-        begun, started = Signal(), Signal()
+        begun = Signal(name=f"{step.name}_begun")
+        started = Signal(name=f"{step.name}_started")
         m.d.sync += [begun.eq(begun | due), started.eq(due & ~begun)]
         flags = [Signal(name=f"{step.name}_{job.name.lower()}") for job in step.jobs]
         for job, running in zip(step.jobs, flags, strict=True):
@@ -81,7 +82,8 @@ class Control:
     ) -> Value:
         """`count` pulses in each run of `jobs`, `spacing` or more apart: both powers of two."""
         m, running = self._m, self.running(*jobs)
-        issued, request = Signal(count.bit_length()), Signal()
+        issued = Signal(count.bit_length())
+        request = Signal()
         resting = Signal(range(spacing))
         m.d.comb += request.eq(running & ~issued[-1] & (resting == 0) & available)
         if spacing > 1:

@@ -32,7 +32,8 @@ class NoiseQueue:
         width, depth = groups * GROUP * NOISE_BITS, 2 * N // (groups * GROUP)
         self.request = Signal()
         filled, word = collected(m, valid, samples, width // len(samples))
-        written, read = Signal(range(2 * depth)), Signal(range(2 * depth))
+        written = Signal(range(2 * depth))
+        read = Signal(range(2 * depth))
         for count, moves in ((written, filled), (read, self.request)):
             with m.If(moves):
                 m.d.sync += count.eq(count + 1)
@@ -49,7 +50,8 @@ class Hashing:
     def __init__(self, m: Module, control: Control, fold: int, groups: int) -> None:
         self._m, self._control = m, control
         m.submodules.keccak = keccak = self._keccak = SeedExpander(fold)
-        self._pushing, self._pushed = Signal(), Signal(WORD_BITS)
+        self._pushing = Signal()
+        self._pushed = Signal(WORD_BITS)
         entering, shifting = registered(m, self._pushed), delayed_flag(m, self._pushing, 1)
         with m.If(shifting):
             m.d.sync += keccak.seed.eq(Cat(keccak.seed[WORD_BITS:], entering))
@@ -73,7 +75,7 @@ class Hashing:
             m.d.sync += self._lanes.eq(0)
         with m.Elif(self._lane_valid):
             m.d.sync += self._lanes.eq(self._lanes + 1)
-        control.finish(self._lane_valid, Job.DITHER, Job.HASH)
+        control.finish(self._lane_valid & self._lanes[: len(pushes)].all(), Job.DITHER, Job.HASH)
 
         m.submodules.binomial = binomial = Binomial()
         self._feed(binomial.i, Job.NOISE)
@@ -88,9 +90,10 @@ class Hashing:
         self._m.d.comb += port.valid.eq(self._giving(job))
 
     def _digest(self, job: Job) -> Signal:
+        """The first 32 bytes of the hash, from the end of `job`."""
         digest = Signal(SEED_BITS)
         with self._m.If(self._giving(job)):
-            self._m.d.sync += digest.eq(self._keccak.digest)
+            self._m.d.sync += digest.eq(Cat(digest[WORD_BITS:], self._keccak.lanes.payload))
         return digest
 
     def push(self, valid: Value, word: Value, job: Job) -> None:
@@ -105,7 +108,9 @@ class Hashing:
             m.d.comb += self._pushed.eq(word)
 
     def take_random(self, port: stream.Interface) -> None:
-        m, ready, count = self._m, Signal(), Signal(range(SEED_WORDS))
+        m = self._m
+        ready = Signal()
+        count = Signal(range(SEED_WORDS))
         m.d.comb += port.ready.eq(ready)
         with m.If(ready & port.valid):
             m.d.sync += [count.eq(count + 1), ready.eq(~count.all())]

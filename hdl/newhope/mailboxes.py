@@ -48,14 +48,19 @@ class Inbox:
         words: int,
     ) -> None:
         self._m = m
-        self.request, self.available, self.quad = Signal(), Signal(), Signal(WORD_BITS)
+        self.request = Signal()
+        self.available = Signal()
+        self.quad = Signal(WORD_BITS)
         self.valid = delayed_flag(m, self.request, self.LATENCY)
         #: Four accepted words of Parse, and whether all of â has come.
-        self.parsed_valid, self.parsed, self.has_public = Signal(), Signal(WORD_BITS), Signal()
+        self.parsed_valid = Signal()
+        self.parsed = Signal(WORD_BITS)
+        self.has_public = Signal()
         self._tail_address = Signal(_TAIL_BITS)
 
         buffer = Buffer(m, WORD_BITS, 2 * QUADS)
-        received, parsed = Signal(range(QUADS + 1)), Signal(range(QUADS + 1))
+        received = Signal(range(QUADS + 1))
+        parsed = Signal(range(QUADS + 1))
         storing, word = self._receive(control, port, refused, received, words)
         parsing = self.parsed_valid & ~self.has_public
         m.d.comb += self.has_public.eq(parsed[-1])
@@ -78,7 +83,9 @@ class Inbox:
         words: int,
     ) -> tuple[Value, Value]:
         """Takes words up to the one marked last, however many that is."""
-        m, ready, full = self._m, Signal(), Signal()
+        m = self._m
+        ready = Signal()
+        full = Signal()
         m.d.comb += port.ready.eq(ready)
         ending = port.valid & port.payload.last
         m.d.sync += ready.eq(control.started(Job.RECEIVE) | (ready & ~ending))
@@ -97,7 +104,8 @@ class Inbox:
         m = self._m
         public = control.running(Job.MULTIPLY_PUBLIC, Job.LOAD_PUBLIC)
         in_tail = control.running(Job.FETCH_SEED, Job.RECONCILE)
-        quads, words = Signal(range(QUADS)), Signal(range(QUADS))
+        quads = Signal(range(QUADS))
+        words = Signal(range(QUADS))
         with m.If(self.request):
             m.d.sync += quads.eq(quads + 1)
             with m.If(~public & ~quads[:_OFFSET_BITS].all()):
@@ -106,7 +114,8 @@ class Inbox:
         own = Mux(public, Cat(quads, 1), words)
         word = buffer.read(registered(m, Mux(in_tail, _tail(self._tail_address), own)))
 
-        previous, offset = Signal(WORD_BITS, reset_less=True), Signal(_OFFSET_BITS)
+        previous = Signal(WORD_BITS, reset_less=True)
+        offset = Signal(_OFFSET_BITS)
         with m.If(delayed_flag(m, self.request, self.LATENCY - 1)):
             m.d.sync += [previous.eq(word), offset.eq(offset + 1)]
         window = Cat(previous, word)
@@ -128,18 +137,23 @@ class Outbox:
     def __init__(self, m: Module, control: Control, port: stream.Interface, words: int) -> None:
         self._m = m
         #: Four residues, in order.
-        self.valid, self.quad = Signal(), Signal(QUAD * RING.bits)
-        self._tail_enables, self._tail_address = Signal(WORD_BITS // 8), Signal(_TAIL_BITS)
-        self._tail_word, self._has_tail = Signal(WORD_BITS), Signal()
+        self.valid = Signal()
+        self.quad = Signal(QUAD * RING.bits)
+        self._tail_enables = Signal(WORD_BITS // 8)
+        self._tail_address = Signal(_TAIL_BITS)
+        self._tail_word = Signal(WORD_BITS)
+        self._has_tail = Signal()
 
-        previous, offset = Signal.like(self.quad, reset_less=True), Signal(_OFFSET_BITS)
+        previous = Signal.like(self.quad, reset_less=True)
+        offset = Signal(_OFFSET_BITS)
         with m.If(self.valid):
             m.d.sync += [previous.eq(self.quad), offset.eq(offset + 1)]
         # The first quad of eight completes no word, which leaves that choice for the tail.
         window = Cat(previous, self.quad)
         choices = Cat(self._tail_word, *(window[8 * at :][:WORD_BITS] for at in range(7)))
         completing = self.valid & offset.any()
-        packing, written = delayed_flag(m, completing, 1), Signal(range(QUADS + 1))
+        packing = delayed_flag(m, completing, 1)
+        written = Signal(range(QUADS + 1))
         with m.If(packing):
             m.d.sync += written.eq(written + 1)
         buffer = Buffer(m, WORD_BITS, QUADS)
@@ -175,10 +189,12 @@ class Outbox:
         m.submodules.output = output = SkidBuffer(MESSAGE_WORD)
         wiring.connect(m, output.o, wiring.flipped(port))
         advance = output.i.ready
-        sent, over = Signal(range(QUADS)), Signal()
+        sent = Signal(range(QUADS))
+        over = Signal()
         reading = control.running(Job.SEND) & ~over & (complete | (sent != written))
         at_end = sent == words - 1
-        valid, last = Signal(Buffer.DELAY), Signal(Buffer.DELAY)
+        valid = Signal(Buffer.DELAY)
+        last = Signal(Buffer.DELAY)
         with m.If(advance):
             m.d.sync += [valid.eq(Cat(reading, valid)), last.eq(Cat(at_end, last))]
             with m.If(reading):

@@ -99,7 +99,8 @@ class Overlapped:
         item = self._saved.lane
         source = self._reader(m, self._spectrum, item)
         ask(m, source.request, control.requests([Job.SAVE], N >> len(item)), 1)
-        word, count = Cat(source.values), Signal(len(self._saved.word))
+        word = Cat(source.values)
+        count = Signal(len(self._saved.word))
         with m.If(source.valid):
             m.d.sync += count.eq(count + 1)
         control.finish(source.valid & count.all(), Job.SAVE)
@@ -152,7 +153,8 @@ class Overlapped:
     def _write(
         self, m: Module, control: Control, noise: NoiseQueue, products: Writer, factor: int
     ) -> None:
-        engine, request = self._engine, Signal()
+        engine = self._engine
+        request = Signal()
         valid = delayed_flag(m, request, noise.latency)
         samples = Writer(m, self._coefficients, GROUP_BITS, valid, noise.word)
         m.d.comb += request.eq(

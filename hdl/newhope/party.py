@@ -66,7 +66,8 @@ class Party(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         # Each operation starts from a reset. Only the memories and `operation` outlast it.
         m, inner = Module(), Module()
-        operation, restart = Signal(range(len(self._plan))), Signal()
+        operation = Signal(range(len(self._plan)))
+        restart = Signal()
         chosen = [self._arithmetic.awake & (operation == i) for i in range(len(self._plan))]
         control = Control(inner, self._plan, chosen)
         self._build(inner, control)

@@ -86,7 +86,7 @@ class HelpRec(wiring.Component):
         # The rests are distances to odd multiples of q, so a small sum picks the odd coset.
         signs = [rest[-1] for rest in rests]
         odd = _sum_is_negative(m, rests, signs, Const(-2 * Q - 1, signed(16)))
-        z = [Signal(2) for _ in range(GROUP)]
+        z = [Signal(2, name=f"z{j}") for j in range(GROUP)]
         for coordinate, eighth in zip(z, eighths, strict=True):
             eighth = delayed(m, eighth, _SUM_STAGES)
             m.d.comb += coordinate.eq(eighth[1:] + (eighth[0] & ~odd))

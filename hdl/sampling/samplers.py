@@ -5,7 +5,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdl.logic import flow, lookup, registered, split
-from hdl.sampling.keccak import LANE_BITS
+from hdl.sampling.keccak_steps import LANE_BITS
 from hdl.streams import delayed, delayed_flag
 
 PARSED_BITS = 16
@@ -38,7 +38,8 @@ class Parse(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        kept, waiting = Signal(self.lanes), Signal(range(self.lanes))
+        kept = Signal(self.lanes)
+        waiting = Signal(range(self.lanes))
         below = Cat(word < self.limit for word in split(self.i.payload, PARSED_BITS))
         m.d.sync += kept.eq(Mux(self.i.valid, below, 0))
         total = waiting + lookup(kept, 3, int.bit_count)

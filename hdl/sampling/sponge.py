@@ -4,9 +4,10 @@ from amaranth import Cat, Const, EnableInserter, Module, Mux, ResetInserter, Sig
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.logic import flow, registered, split
-from hdl.sampling.keccak import LANE_BITS, RATE_LANES, Permutation
-from hdl.streams import SkidBuffer, delayed_flag
+from hdl.logic import flow, split
+from hdl.sampling.keccak import RATE_LANES, Permutation
+from hdl.sampling.keccak_steps import LANE_BITS
+from hdl.streams import SkidBuffer
 
 SEED_BITS = 256
 SHA3_LANES = 17
@@ -18,27 +19,11 @@ class Function(enum.Enum, shape=1):
     SHA3_256 = 1
 
 
-def _read_out(m: Module, done: Value, rate: Value) -> tuple[Value, Value]:
-    """The 21 lanes of `rate`, one a cycle after `done`, and when they are valid."""
-    index, reading = Signal(range(RATE_LANES)), Signal()
-    with m.If(done | reading):
-        at_end = index == RATE_LANES - 1
-        m.d.sync += [reading.eq(~at_end), index.eq(Mux(at_end, 0, index + 1))]
-    # Four lanes and their two select bits fill a six-input LUT.
-    fours = [
-        four.word_select(index[:2], LANE_BITS) if len(four) > LANE_BITS else four
-        for four in split(rate, 4 * LANE_BITS)
-    ]
-    chosen = Cat(registered(m, four) for four in fours)
-    lane = registered(m, chosen.word_select(registered(m, index[2:]), LANE_BITS))
-    return lane, delayed_flag(m, done | reading, 2)
-
-
 class SeedExpander(wiring.Component):
     """Hashes 32 bytes, with or without a label byte after them, for as long as `run` is high.
 
-    A seed fills so little of a block that loading it is mostly a reset of the state, which takes
-    no logic. Each `period` cycles give 21 lanes.
+    A seed fills so little of a block that absorbing it takes little logic. Each `period` cycles
+    give 21 lanes.
 
     Ports
     -----
@@ -46,11 +31,9 @@ class SeedExpander(wiring.Component):
         Starts the hash as it rises, and abandons it when low. It must come from a flip-flop.
     seed, label, labelled, sha3 : in
         The message, and whether the function is SHA3-256 in place of SHAKE-128. They must hold
-        from the cycle after `run` rises until the first lane.
+        from the rise of `run` until the first lane.
     lanes : out, no back-pressure
         The output, eight bytes a word, lowest first. For SHA3-256 only four words count.
-    digest : out
-        The first 32 bytes, in the cycle of the first lane.
     """
 
     run: Signal
@@ -59,32 +42,24 @@ class SeedExpander(wiring.Component):
     labelled: Signal
     sha3: Signal
     lanes: stream.Interface
-    digest: Signal
 
     def __init__(self, fold: int = 1) -> None:
         self._permutation = Permutation(fold)
         self.period = self._permutation.period
         message = {"seed": In(SEED_BITS), "label": In(8), "labelled": In(1), "sha3": In(1)}
-        outputs = {"lanes": Out(flow(LANE_BITS)), "digest": Out(SEED_BITS)}
-        super().__init__({"run": In(1), **message, **outputs})
+        super().__init__({"run": In(1), **message, "lanes": Out(flow(LANE_BITS))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.permutation = core = self._permutation
         suffix = Mux(self.sha3, Const(_SHA3_SUFFIX, 8), Const(_SHAKE_SUFFIX, 8))
         tail = Mux(self.labelled, Cat(self.label, suffix), suffix)
-        lane, valid = _read_out(m, core.done, core.rate)
         m.d.comb += [
             core.block[: SEED_BITS + len(tail)].eq(Cat(self.seed, tail)),
             core.block[SHA3_LANES * LANE_BITS - 1].eq(self.sha3),
             core.block[-1].eq(~self.sha3),
-            core.start.eq(~delayed_flag(m, Const(1), 1)),
-            core.fresh.eq(1),
-            core.more.eq(1),
-            self.lanes.payload.eq(lane),
-            self.lanes.valid.eq(valid),
-            self.digest.eq(core.rate),
         ]
+        wiring.connect(m, core.lanes, wiring.flipped(self.lanes))
         return ResetInserter(~self.run)(m)
 
 
@@ -134,13 +109,16 @@ class Sponge(wiring.Component):
         wiring.connect(m, output.o, wiring.flipped(self.digest))
 
         # The command stays in its buffer until the hash is over; then the rest starts afresh.
-        over, wants_word = Signal(), Signal()
+        over = Signal()
+        wants_word = Signal()
         inner = Module()
-        inner.submodules.permutation = core = self._permutation
+        core = self._permutation
+        full = Signal()
+        inner.submodules.permutation = EnableInserter(full | ~core.absorbing)(core)
         command = commands.o.payload
         sha3 = command.function == Function.SHA3_256
-        self._absorb(inner, commands.o.valid, sha3, words.o, wants_word)
-        lane, valid = _read_out(inner, core.done & core.more, core.rate)
+        self._absorb(inner, commands.o.valid, sha3, words.o, wants_word, full)
+        lane, valid = core.lanes.payload, core.lanes.valid
         sent = Signal.like(command.words)
         with inner.If(valid):
             inner.d.sync += [sent.eq(sent + 1), over.eq(sent == command.words)]
@@ -154,16 +132,29 @@ class Sponge(wiring.Component):
         return m
 
     def _absorb(
-        self, m: Module, begin: Value, sha3: Value, words: stream.Interface, wants_word: Signal
+        self,
+        m: Module,
+        begun: Value,
+        sha3: Value,
+        words: stream.Interface,
+        wants_word: Signal,
+        full: Signal,
     ) -> None:
         core, word = self._permutation, words.payload
         block = Signal.like(core.block, reset_less=True)
         index = Signal(range(RATE_LANES))
-        ended, busy, beyond_rate, fresh = Signal(), Signal(), Signal(), Signal(init=1)
-        waited = Signal(range(core.load_cycles + 1))
-        m.d.comb += [core.block.eq(block), core.fresh.eq(fresh)]
-        with m.If(core.done):
-            m.d.sync += busy.eq(0)
+        gathering = Signal()
+        ended = Signal()
+        beyond_rate = Signal()
+        m.d.comb += [
+            core.block.eq(block),
+            core.more.eq(full | gathering),
+            wants_word.eq(gathering & ~ended & ~beyond_rate),
+        ]
+        with m.If(begun & ~full & ~ended):
+            m.d.sync += gathering.eq(1)
+        with m.If(full & core.absorbed):
+            m.d.sync += full.eq(0)
 
         suffix = Mux(sha3, Const(_SHA3_SUFFIX, 8), Const(_SHAKE_SUFFIX, 8))
         padded = Cat(
@@ -171,29 +162,10 @@ class Sponge(wiring.Component):
             for at, byte in enumerate(split(word.data, 8))
         )
         ends_rate = index == Mux(sha3, SHA3_LANES - 1, RATE_LANES - 1)
-        with m.FSM():
-            with m.State("idle"), m.If(begin):
-                m.next = "gather"
-            with m.State("gather"):
-                m.d.comb += wants_word.eq(~ended & ~beyond_rate)
-                with m.If(words.valid | ~wants_word):
-                    ending = ended | (wants_word & word.last)
-                    lane = Mux(wants_word, padded, 0) | (ending & ends_rate).shift_left(63)
-                    m.d.sync += [block.eq(Cat(block[LANE_BITS:], lane)), ended.eq(ending)]
-                    m.d.sync += [index.eq(index + 1), beyond_rate.eq(beyond_rate | ends_rate)]
-                    with m.If(index == RATE_LANES - 1):
-                        m.d.sync += [index.eq(0), beyond_rate.eq(0)]
-                        m.next = "start"
-            with m.State("start"), m.If(~busy):
-                m.d.comb += core.start.eq(1)
-                m.d.sync += [busy.eq(1), waited.eq(1), core.more.eq(ended)]
-                m.next = "load"
-            with m.State("load"):
-                m.d.sync += waited.eq(waited + 1)
-                with m.If((waited == core.load_cycles) & ended):
-                    m.next = "squeeze"
-                with m.Elif(waited == core.load_cycles):
-                    m.d.sync += fresh.eq(0)
-                    m.next = "gather"
-            with m.State("squeeze"):
-                pass
+        with m.If(gathering & (words.valid | ~wants_word)):
+            ending = ended | (wants_word & word.last)
+            lane = Mux(wants_word, padded, 0) | (ending & ends_rate).shift_left(63)
+            m.d.sync += [block.eq(Cat(block[LANE_BITS:], lane)), ended.eq(ending)]
+            m.d.sync += [index.eq(index + 1), beyond_rate.eq(beyond_rate | ends_rate)]
+            with m.If(index == RATE_LANES - 1):
+                m.d.sync += [index.eq(0), beyond_rate.eq(0), gathering.eq(0), full.eq(1)]

@@ -3,7 +3,7 @@ import pytest
 
 from dse.errors import WrongResult
 from dse.netlist import elaborate
-from dse.sim import Phase, _announce_fallback, pack, simulate, unpack
+from dse.sim import Phase, _announce_fallback, compiled, pack, simulate, splitting, unpack
 from hdl.streams import SkidBuffer
 
 both = pytest.mark.parametrize("simulator", ["amaranth", "cxxrtl"])
@@ -22,6 +22,21 @@ def test_both_simulators_give_the_same_words_in_the_same_cycles(width):
     assert (plain.cycles, plain.first("i"), plain.first("o"), idle.cycles) == (301, 0, 1, 5)
     assert stalled.outputs["o"] == words
     assert stalled.cycles > 400
+
+
+def test_a_model_compiled_in_pieces_runs_as_the_interpreted_circuit_does(monkeypatch, tmp_path):
+    monkeypatch.setenv("DSE_CACHE", str(tmp_path))
+    monkeypatch.setattr(splitting, "LONGEST_WHOLE", 0)
+    monkeypatch.setattr(splitting, "PIECE", 0)
+    models = []
+    monkeypatch.setattr(
+        compiled, "in_pieces", lambda text: models.append(splitting.in_pieces(text)) or models[-1]
+    )
+    phases = [Phase("stalled", {"i": list(range(50))}, {"o": list(range(50))}, stalls=True)]
+    assert simulate(SkidBuffer(6), phases, simulator="cxxrtl") == simulate(
+        SkidBuffer(6), phases, simulator="amaranth"
+    )
+    assert models[0].count("noinline") > 3
 
 
 @both

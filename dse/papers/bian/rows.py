@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from dse.analysis.selection import Figures, figures
+from dse.analysis.selection import Figures, figures, on_commonest_device, select
 from dse.designs.frodo import Frodo
 from dse.designs.r_filianore import RFilianore
 
@@ -20,11 +21,9 @@ def measured(results: pd.DataFrame, unit: str, target: str = "asic", **changes: 
     design = Frodo(set=FRODO_UNITS[unit], **changes) if is_frodo else RFilianore(**changes)
     # The set only supplies defaults: two that are overridden to the same values are one point.
     wanted = {f"{k}={value}".lower() for k, value in design.parameters().items() if k != "set"}
-    keys = _keys(results, target)
-    for position, name, words in zip(keys.index, keys["design"], keys["parameters"], strict=True):
-        if name == design.name and wanted <= set(words.split()):
-            return figures(results.iloc[[position]])
-    return figures(results.iloc[:0])
+    rows = verified(results, target)
+    matching = [wanted <= set(words.split()) for words in rows["parameters"]]
+    return figures(rows.loc[(rows["design"] == design.name).to_numpy() & np.array(matching, bool)])
 
 
 def counted(results: pd.DataFrame, unit: str, figure: str, **changes: Any) -> float:
@@ -34,15 +33,7 @@ def counted(results: pd.DataFrame, unit: str, figure: str, **changes: Any) -> fl
 
 
 def verified(results: pd.DataFrame, target: str) -> pd.DataFrame:
-    """Both families' rows on the commonest device or library, so that ratios mean something."""
-    return results.iloc[_keys(results, target).index]
-
-
-def _keys(results: pd.DataFrame, target: str) -> pd.DataFrame:
-    """What names each `verified` row, indexed by its position."""
-    columns = ["design", "target", "status", "parameters", "device"]
-    keys = results.reindex(columns=columns).reset_index(drop=True)
-    ours = keys["design"].isin([Frodo.name, RFilianore.name]) & keys["parameters"].notna()
-    keys = keys.loc[ours & (keys["target"] == target) & (keys["status"] == "ok")]
-    devices = keys["device"].astype(object).fillna("")
-    return keys.loc[devices == devices.mode()[0]] if len(keys) else keys
+    """Both families' rows on the commonest device or library."""
+    rows = select(results, target=target, design=None, parameters=None)
+    ours = rows["design"].isin([Frodo.name, RFilianore.name]) & rows["parameters"].notna()
+    return on_commonest_device(rows.loc[ours])

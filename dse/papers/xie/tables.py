@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from dse.analysis.brlwe_failure import exact_failure, simulated_failure
+from dse.analysis.selection import select
 from dse.papers.sources import published
 from hdl.brlwe.xie import XieCore
 
@@ -75,10 +76,9 @@ def derived() -> pd.DataFrame:
 
 def measured(results: pd.DataFrame, target: str) -> pd.DataFrame:
     """The verified rows with q = 256, by n and name, with the products that the notebook needs."""
-    rows = results.reindex(columns=[*_TEXT, *_FIGURES]).astype(object)
-    rows = rows.loc[(rows["design"] == "brlwe") & (rows["status"] == "ok")]
+    rows = select(results, design="brlwe", target=target, q=Q)
+    rows = rows.reindex(columns=[*_TEXT, *_FIGURES]).astype(object)
     rows = rows.assign(**rows[_FIGURES].apply(pd.to_numeric, errors="coerce").astype(float))
-    rows = rows.loc[(rows["target"] == target) & (rows["q"] == Q)]
     rows = rows.sort_values(["n", "arch", "u", "lanes"], ascending=[True, False, True, True])
     interval_us = rows["cycles_interval"] / rows["fmax_mhz"]
     rows = rows.assign(

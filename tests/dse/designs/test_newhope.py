@@ -73,6 +73,7 @@ def test_alice_yields_the_key_of_a_bob_with_the_authors_noise(vectors):
     [
         ALICE,
         BOB,
+        pytest.param(NewHope(fold=1), marks=slow),
         pytest.param(NewHope(role="bob", butterflies=1, fold=4, reducer="kred2x"), marks=slow),
         pytest.param(NewHope(role="bob", schedule="kuo", butterflies=1), marks=slow),
         pytest.param(NewHope(role="bob", butterflies=8, multipliers=4), marks=slow),
@@ -99,24 +100,25 @@ def test_alice_keeps_her_secret_through_messages_of_one_word_and_of_a_thousand()
 def test_sampling_hides_behind_the_transforms():
     steps = BOB.timeline(runner(BOB)(BOB.workload())[0])
     assert steps["sample_e"][0] == steps["ntt_s"][0]
-    assert steps["sample_a"][1] < steps["ntt_e"][1]
+    assert steps["sample_e"][1] < steps["ntt_s"][1]
+    assert steps["sample_a"][1] < steps["multiply_peer"][1]
     assert steps["multiply_a"][0] == steps["intt"][0]
 
 
 #: Each is the work itself, then the pipeline's latency with a cycle to start the next step.
 KUO_STEPS = {
-    "sample_s": 25 * 24 + 27,
-    "sample_e": 25 * 24 + 27,
-    "sample_e2": 25 * 24 + 15,
-    "sample_a": 14 * 24 + 33,
-    "dither": 24 + 8,
-    "hash": 24 + 8,
+    "sample_s": 25 * 24 + 25,
+    "sample_e": 25 * 24 + 25,
+    "sample_e2": 25 * 24 + 13,
+    "sample_a": 14 * 24 + 31,
+    "dither": 24 + 9,
+    "hash": 24 + 9,
     **dict.fromkeys(("ntt_s", "ntt_e", "intt"), 128 + 1024 + 10 * 128 + 74),
     **dict.fromkeys(("hold", "multiply_a", "multiply_peer"), 128 + 10),
     "add": 256 + 14,
 }
 KUO_OWN_STEPS = {
-    "alice": {"seed": 24 + 11, "reconcile": 128 + 21},
+    "alice": {"seed": 24 + 9, "reconcile": 128 + 21},
     "bob": {"seed": 4 + 5, "reconcile": 128 + 22},
 }
 
@@ -135,6 +137,11 @@ def test_kuos_schedule_takes_the_papers_cycles_one_step_after_another(role, publ
         assert all(before[1] == after[0] for before, after in pairwise(spans.values()))
         assert design.cycles(seen) == sum(expected[name] for name in spans)
         assert design.cycles(seen) == pytest.approx(cycles, rel=0.1)
+
+
+def test_keccak_is_halved_only_where_a_transform_hides_it():
+    folds = [NewHope(butterflies=count).fold for count in (2, 4, 8)]
+    assert (folds, NewHope(schedule="kuo").fold, NewHope(fold=1).fold) == ([2, 2, 1], 1, 1)
 
 
 @pytest.mark.parametrize("schedule", ["overlapped", "kuo"])

@@ -11,9 +11,10 @@ from dse.designs.keccak import Keccak
 from dse.designs.reconcile import Reconcile
 from dse.designs.sampler import Sampler
 from dse.errors import BadInput
-from dse.sim import compiled
+from dse.sim import compiled, interpreted
 
 Q = 12289
+slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
 @cache
@@ -27,11 +28,12 @@ def ask(design, **request):
 
 @pytest.mark.parametrize(
     ("fold", "cycles"),
-    [(1, 24), *(pytest.param(f, 24 * (f + 1), marks=pytest.mark.slow) for f in (2, 4, 8, 16))],
+    [(1, 24), (2, 48), (4, 120), slow(8, 216), slow(16, 408)],
 )
 def test_keccak_matches_hashlib_around_each_block_boundary(fold, cycles):
     design = Keccak(fold=fold)
-    assert design.figures(runner(design)(design.bench()))["cycles_block"] == cycles
+    trace = interpreted.run(design.circuit(), design.bench())
+    assert design.figures(trace)["cycles_block"] == cycles
 
 
 @given(st.binary(max_size=400), st.integers(1, 400))
