@@ -1,6 +1,7 @@
 """What the NewHope sweep says beyond Kuo et al.'s tables: timelines, and the best size."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -8,26 +9,34 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dse.analysis import metrics, plots
-from dse.analysis.selection import figures
+from dse.analysis.selection import figures, select
 from dse.analysis.tables import literal, number
-from dse.papers.kuo.tables import ROLE_OF, ROLES, own_rows, rebuilt, rows
+from dse.designs.newhope import NewHope
+from dse.papers.kuo.tables import AS_PUBLISHED, ROLE_OF, ROLES, own_rows, rebuilt, rows
 from hdl.newhope.plans import TRANSFERS, Job, Step, plan
 
 #: The paper's DSPs. The comparison with it keeps to as many.
 DSP_BUDGET = 8
+COSTS = {"xc7": "area × cycles on xc7", "ecp5": "routed area × time on ECP5"}
 _KINDS = ("Keccak and samplers", "transforms", "products and moves", "reconciliation", "ports")
 _HASHING = {Job.NOISE, Job.DITHER, Job.MAKE_SEED, Job.FETCH_SEED, Job.PARSE, Job.HASH}
-_CHOICES = ["schedule", "butterflies", "reducer", "multipliers", "fold"]
+_COLUMNS = ["schedule", "butterflies", "reducer", "multipliers", "fold", "fmax_mhz"]
 _LACKING = "The results lack the NewHope rows for this."
 
 
 def systems(results: pd.DataFrame, role: str, target: str = "xc7") -> pd.DataFrame:
-    """One party's rows with a `label`, and `cost`: area × `cycles_io`, in millions."""
+    """One party's rows with a `label`, and `cost`: area × the time with transfers.
+
+    That time is in microseconds on `ecp5`, and in millions of cycles on `xc7`.
+    """
     found = rows(results, "newhope", target, role=role)
-    found = found.reindex(columns=list(dict.fromkeys([*found.columns, *_CHOICES])))
+    found = found.reindex(columns=list(dict.fromkeys([*found.columns, *_COLUMNS])))
+    clock = found["fmax_mhz"].astype(float) if target == "ecp5" else 1e6
+    time = found["cycles_io"].astype(float) / clock
     return found.assign(
         label=[_label(row) for row in found.to_dict("records")],
-        cost=found["area"].astype(float) * found["cycles_io"].astype(float) / 1e6,
+        time_io=time,
+        cost=found["area"].astype(float) * time,
         lut_cycles=found["luts"].astype(float) * found["cycles_io"].astype(float) / 1e6,
     )
 
@@ -35,7 +44,8 @@ def systems(results: pd.DataFrame, role: str, target: str = "xc7") -> pd.DataFra
 def _label(row: Mapping[Any, Any]) -> str:
     words = [f"×{number(row['butterflies'])}"]
     words += [str(row["reducer"])] * (row["reducer"] != "kred")
-    words += [f"fold {number(row['fold'])}"] * (row["fold"] != 1)
+    usual = NewHope(schedule=row["schedule"], butterflies=int(row["butterflies"]))
+    words += [f"fold {number(row['fold'])}"] * (row["fold"] != usual.fold)
     words += ["4 multipliers"] * (number(row["multipliers"]) == "4")
     return ", ".join(words)
 
@@ -56,9 +66,11 @@ def grid(results: pd.DataFrame, role: str) -> pd.DataFrame:
 
 def routed(results: pd.DataFrame) -> pd.DataFrame:
     found = pd.concat([systems(results, role, "ecp5").assign(party=role) for role in ROLES])
+    found = found.sort_values(["party", "schedule", "time_io"], ascending=[True, False, False])
     shown = found.set_index(["party", "schedule", "label"])
     shown = shown.rename_axis(["role", "schedule", "butterflies"])
-    return shown.loc[:, ["cycles", "luts", "dsps", "brams", "fmax_mhz", "time_us", "atp"]]
+    shown = shown.loc[:, ["cycles_io", "luts", "dsps", "brams", "fmax_mhz", "time_io", "cost"]]
+    return shown.rename(columns={"time_io": "time (µs)", "cost": "area × µs"})
 
 
 def against_the_paper(results: pd.DataFrame) -> pd.DataFrame:
@@ -82,17 +94,18 @@ def against_the_paper(results: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def compact_over_large(results: pd.DataFrame) -> float:
+def compact_over_large(results: pd.DataFrame, target: str) -> float:
     """Under Kuo's schedule, the cost of Alice's smallest point over that of the paper's own."""
-    serial = systems(results, "alice").query("schedule == 'kuo'").sort_values("area")
-    compact, large = figures(serial), rebuilt(results, "alice")
+    serial = select(systems(results, "alice", target), schedule="kuo").sort_values("area")
+    compact, large = figures(serial), figures(select(serial, "ok", **AS_PUBLISHED))
     if not compact["area"] < large["area"] * (1 - metrics.NOISE):
         return float("nan")
-    return compact["cost"] / (large["area"] * large["cycles_io"] / 1e6)
+    return compact["cost"] / large["cost"]
 
 
 def tradeoff(results: pd.DataFrame, role: str) -> Figure:
-    found = systems(results, role)
+    """The K-RED points: at this scale, those of the other reducers would lie on top of them."""
+    found = select(systems(results, role), reducer="kred")
     return plots.area_time(found, colour="schedule", label="label", x="cycles_io")
 
 
@@ -139,19 +152,20 @@ def _kind(step: Step) -> int:
 def on_size(results: pd.DataFrame) -> str:
     """Whether large beats compact, and where the optimum lies, in prose."""
     sentences = []
-    if not pd.isna(ratio := compact_over_large(results)):
-        sentences.append(
-            f"Under the paper's schedule, the most compact Alice costs {ratio:.1f} times the "
-            "area × cycles of the paper's size."
-        )
-    for role in ROLES:
-        found = systems(results, role)
+    for target, cost in COSTS.items():
+        if not pd.isna(ratio := compact_over_large(results, target)):
+            sentences.append(
+                f"Under the paper's schedule, the most compact Alice has {ratio:.1f} times the "
+                f"{cost} of the paper's size."
+            )
+    for (target, cost), role in product(COSTS.items(), ROLES):
+        found = systems(results, role, target)
         if len(found) < 2:
             continue
         winners, smallest = metrics.best(found, "cost"), figures(found.sort_values("area"))
         names = [literal(f"{row['schedule']} {row['label']}") for _, row in winners.iterrows()]
         sentences.append(
-            f"Of {len(found)} points for {role.title()}, the least area × cycles is "
+            f"Of {len(found)} points for {role.title()}, the least {cost} is "
             f"{' tied with '.join(names)}. The smallest circuit costs "
             f"{smallest['cost'] / found['cost'].min():.1f} times as much."
         )

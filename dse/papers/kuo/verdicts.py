@@ -113,10 +113,21 @@ def _headlines() -> list[Claim]:
 
 
 def _size(results: pd.DataFrame) -> Claim:
-    ratio = explore.compact_over_large(results)
+    checks = [
+        Check(
+            f"compact over large, {cost}",
+            1,
+            None,
+            explore.compact_over_large(results, target),
+            "×",
+            relation="at least",
+            tolerance=0,
+        )
+        for target, cost in explore.COSTS.items()
+    ]
     return Claim(
         "Section 4",
         "A large, fast NewHope beats a compact one in area-time",
-        [Check("compact over large", 1, None, ratio, "×", relation="at least", tolerance=0)],
-        note="Alice's area × cycles on xc7, under the paper's schedule, at equal clocks.",
+        checks,
+        note="Alice, under the paper's schedule.",
     )

@@ -31,8 +31,9 @@ def test_the_shipped_rebuild_is_within_a_tenth_of_the_papers_cycles(results):
 
 
 @pytest.mark.parametrize(("role", "paper"), [("alice", 18_756 * 9700), ("bob", 20_826 * 10_300)])
-def test_the_default_takes_under_a_quarter_of_the_papers_luts_by_cycles(results, role, paper):
-    point = {"role": role, "schedule": "overlapped", "butterflies": 4, "reducer": "kred", "fold": 1}
+def test_the_default_routes_and_takes_a_quarter_of_the_papers_luts_by_cycles(results, role, paper):
+    point = dse.design("newhope", role=role).parameters()
+    assert figures(kuo.tables.rows(results, "newhope", "ecp5", **point))["fmax_mhz"] >= 120
     row = figures(kuo.tables.rows(results, "newhope", "xc7", **point))
     assert row["dsps"] <= 8
     assert row["luts"] * row["cycles_io"] <= paper / 4
