@@ -19,7 +19,7 @@ QUAD = 1 << len(QUAD_BITS)
 QUADS = N // QUAD
 
 #: A Keccak round is about this deep. Shallower stages leave the round alone on the critical path,
-#: where ECP5 synthesis spends half as many LUTs again on it.
+#: where ECP5 synthesis spends LUTs freely to shorten it.
 ADDERS_PER_STAGE = 3
 
 WORD_BITS = 64

@@ -1,8 +1,8 @@
 """Three ways to hold Keccak's state, by how many of its slices a cycle works on.
 
 Each takes lanes before θ, and gives them back after ρ in the next pass. The state is held between
-θ and ρ, so ρ's long wires start at storage, one for each bit. Anywhere else, synthesis copies logic
-across ρ and sends each bit twice or more, and a NewHope party no longer routes on ECP5.
+θ and ρ, so ρ's long wires start at storage, one for each bit. Held after χ, it would lead ECP5
+synthesis to copy logic across ρ, and the routing of a NewHope party would stall.
 """
 
 from abc import ABC, abstractmethod

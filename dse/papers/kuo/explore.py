@@ -1,7 +1,6 @@
 """What the NewHope sweep says beyond Kuo et al.'s tables: timelines, and the best size."""
 
 from collections.abc import Mapping
-from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -151,25 +150,29 @@ def _kind(step: Step) -> int:
 
 def on_size(results: pd.DataFrame) -> str:
     """Whether large beats compact, and where the optimum lies, in prose."""
+    paragraphs = [_on_size(results, target) for target in COSTS]
+    return "\n\n".join(filter(None, paragraphs)) or _LACKING
+
+
+def _on_size(results: pd.DataFrame, target: str) -> str:
     sentences = []
-    for target, cost in COSTS.items():
-        if not pd.isna(ratio := compact_over_large(results, target)):
-            sentences.append(
-                f"Under the paper's schedule, the most compact Alice has {ratio:.1f} times the "
-                f"{cost} of the paper's size."
-            )
-    for (target, cost), role in product(COSTS.items(), ROLES):
+    if not pd.isna(ratio := compact_over_large(results, target)):
+        sentences.append(
+            f"Under the paper's schedule, the most compact Alice costs {ratio:.1f} times as much "
+            "as one of the paper's size."
+        )
+    for role in ROLES:
         found = systems(results, role, target)
         if len(found) < 2:
             continue
         winners, smallest = metrics.best(found, "cost"), figures(found.sort_values("area"))
-        names = [literal(f"{row['schedule']} {row['label']}") for _, row in winners.iterrows()]
+        first, *tied = (literal(f"{w['schedule']} {w['label']}") for _, w in winners.iterrows())
+        ties = f" (tied: {'; '.join(tied)})" if tied else ""
         sentences.append(
-            f"Of {len(found)} points for {role.title()}, the least {cost} is "
-            f"{' tied with '.join(names)}. The smallest circuit costs "
-            f"{smallest['cost'] / found['cost'].min():.1f} times as much."
+            f"Of {len(found)} points for {role.title()}, the best is {first}{ties}. The smallest "
+            f"costs {smallest['cost'] / found['cost'].min():.1f} times as much."
         )
-    return " ".join(sentences) or _LACKING
+    return " ".join([f"**By {COSTS[target]}.**", *sentences]) if sentences else ""
 
 
 def on_the_paper(results: pd.DataFrame) -> str:
