@@ -71,7 +71,7 @@ class ModularUnit(ModularDesign):
 
     @staticmethod
     def elapsed(seen: PhaseTrace) -> int:
-        return seen.last("results") - seen.first("operands") + 1
+        return seen.span("operands", "results")
 
     def figures(self, trace: Trace) -> dict[str, int]:
         """`cycles` is a stream of 1,024 operands, and `cycles_latency` the delay of each."""

@@ -203,7 +203,7 @@ class Frodo(Design):
     def _counts(self, phases: Sequence[PhaseTrace]) -> dict[str, int]:
         """The array never stalls, so an unbroken feed moves one term in each of its cycles."""
         schedule = self._schedule
-        terms = sum(seen.last("terms") - seen.first("terms") + 1 for seen in phases)
+        terms = sum(seen.span("terms") for seen in phases)
         sums = sum(len(seen.outputs["sums"]) for seen in phases) * schedule.lanes
         return {
             "cycles": sum(seen.cycles for seen in phases),

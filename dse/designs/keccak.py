@@ -86,4 +86,4 @@ def _checked(function: Function, message: bytes, length: int, stalls: bool) -> P
 
 
 def _elapsed(seen: PhaseTrace) -> int:
-    return seen.last("digest") - min(seen.first("command"), seen.first("message")) + 1
+    return seen.span("command", "message", "digest")

@@ -205,4 +205,4 @@ def _computing(seen: PhaseTrace) -> int:
 
 
 def _with_loading(seen: PhaseTrace) -> int:
-    return seen.last("results") - seen.first("operands") + 1
+    return seen.span("operands", "results")

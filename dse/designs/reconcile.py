@@ -91,4 +91,4 @@ def _rows(values: reference.Integers, width: int) -> list[tuple[np.ndarray, int]
 
 
 def _elapsed(seen: PhaseTrace) -> int:
-    return seen.last("results") - seen.first("operands") + 1
+    return seen.span("operands", "results")

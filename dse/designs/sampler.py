@@ -72,7 +72,7 @@ class Sampler(Design):
         return Phase(name, feed, {"results": results}, stalls=name == "extremes")
 
     def figures(self, trace: Trace) -> dict[str, int]:
-        cycles = trace[0].last("results") - trace[0].first("operands") + 1
+        cycles = trace[0].span("operands", "results")
         return {"cycles": cycles, "cycles_io": cycles}
 
     def answer(self, request: Request, simulate: Simulate) -> Answer:

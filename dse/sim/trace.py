@@ -31,6 +31,10 @@ class PhaseTrace:
     def last(self, stream: str) -> int:
         return self.fed[stream][1] if stream in self.fed else self.arrivals[stream][-1]
 
+    def span(self, *streams: str) -> int:
+        """The cycles from the first word on any of `streams` to the last, both counted."""
+        return max(map(self.last, streams)) - min(map(self.first, streams)) + 1
+
 
 Trace = list[PhaseTrace]
 

@@ -81,5 +81,5 @@ class ModAdd(Design):
 
     def figures(self, trace: Trace) -> dict[str, int]:
         batch = trace[0]
-        cycles = batch.last("sums") - batch.first("operands") + 1
+        cycles = batch.span("operands", "sums")
         return {"cycles": cycles, "cycles_io": cycles}

@@ -20,6 +20,7 @@ def test_both_simulators_give_the_same_words_in_the_same_cycles(width):
     plain, idle, stalled = simulate(SkidBuffer(width), phases, simulator="amaranth")
     assert [plain, idle, stalled] == simulate(SkidBuffer(width), phases, simulator="cxxrtl")
     assert (plain.cycles, plain.first("i"), plain.first("o"), idle.cycles) == (301, 0, 1, 5)
+    assert (plain.span("i"), plain.span("i", "o")) == (300, 301)
     assert stalled.outputs["o"] == words
     assert stalled.cycles > 400
 
