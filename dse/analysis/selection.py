@@ -23,7 +23,7 @@ def select(results: pd.DataFrame, status: str = "ok", **values: object) -> pd.Da
 def on_commonest_device(rows: pd.DataFrame) -> pd.DataFrame:
     """Those of `rows` that share a device or a cell library, so that ratios mean something."""
     devices = rows.reindex(columns=["device"])["device"].astype(object).fillna("")
-    return rows.loc[devices.isin(devices.mode()[:1])]
+    return rows.loc[devices.isin([*devices.mode()][:1])]
 
 
 def most_seeds_first(rows: pd.DataFrame) -> pd.DataFrame:
