@@ -25,7 +25,7 @@ FOLDS = (1, 2, 4, 8, 16)
 
 
 class Permutation(wiring.Component):
-    """Absorbs a block as its reset ends, then permutes the state once every `period` cycles.
+    """Absorbs a block as its reset ends, then permutes the state again and again.
 
     It never stops by itself: pause it with an `EnableInserter`. A later block is absorbed during
     the last round of the permutation before it.
@@ -52,7 +52,6 @@ class Permutation(wiring.Component):
         if fold not in FOLDS:
             raise ParameterError(f"fold={fold} is not one of {', '.join(map(str, FOLDS))}")
         self._state: State = Whole() if fold == 1 else Halves() if fold == 2 else Chunks(fold)
-        self.period = ROUNDS * self._state.beats
         super().__init__(
             {
                 "block": In(RATE_LANES * LANE_BITS),

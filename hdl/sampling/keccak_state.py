@@ -16,9 +16,7 @@ from hdl.sampling.keccak_steps import LANE_BITS, ROTATIONS, effects, parities, w
 
 
 class State(ABC):
-    #: The cycles of one pass over the state.
-    beats: int
-    #: High in the last of them.
+    #: High in the last cycle of each pass over the state.
     ending: Value
 
     @abstractmethod
@@ -41,7 +39,6 @@ class State(ABC):
 class Whole(State):
     """All slices at once, in flip-flops."""
 
-    beats = 1
     ending = Const(1)
 
     def part(self, lane: Value) -> Value:
@@ -65,8 +62,6 @@ class Halves(State):
     A rotation keeps the two halves of a lane apart, and an odd one swaps them. So a lane is a queue
     of two words, which leave in the order that they came or in the other order.
     """
-
-    beats = 2
 
     def __init__(self) -> None:
         self.ending = Signal(name="odd_slices")
@@ -123,7 +118,7 @@ class Chunks(State):
     """
 
     def __init__(self, count: int) -> None:
-        self.beats, self._count, self._width = count + 1, count, LANE_BITS // count
+        self._count, self._width = count, LANE_BITS // count
         self._chunk = Signal(range(count), init=count - 1)
         self._half = Signal()
         self.ending = Signal(name="last_chunk")

@@ -22,8 +22,8 @@ class Function(enum.Enum, shape=1):
 class SeedExpander(wiring.Component):
     """Hashes 32 bytes, with or without a label byte after them, for as long as `run` is high.
 
-    A seed fills so little of a block that absorbing it takes little logic. Each `period` cycles
-    give 21 lanes.
+    A seed fills so little of a block that absorbing it takes little logic. Each permutation
+    gives 21 lanes.
 
     Ports
     -----
@@ -45,7 +45,6 @@ class SeedExpander(wiring.Component):
 
     def __init__(self, fold: int = 1) -> None:
         self._permutation = Permutation(fold)
-        self.period = self._permutation.period
         message = {"seed": In(SEED_BITS), "label": In(8), "labelled": In(1), "sha3": In(1)}
         super().__init__({"run": In(1), **message, "lanes": Out(flow(LANE_BITS))})
 
@@ -90,7 +89,6 @@ class Sponge(wiring.Component):
 
     def __init__(self, fold: int = 1) -> None:
         self._permutation = Permutation(fold)
-        self.period = self._permutation.period
         super().__init__(
             {
                 "command": In(stream.Signature(COMMAND)),

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dse.analysis.selection import Figures, figures, on_commonest_device, select
@@ -21,9 +20,9 @@ def measured(results: pd.DataFrame, unit: str, target: str = "asic", **changes: 
     design = Frodo(set=FRODO_UNITS[unit], **changes) if is_frodo else RFilianore(**changes)
     # The set only supplies defaults: two that are overridden to the same values are one point.
     wanted = {f"{k}={value}".lower() for k, value in design.parameters().items() if k != "set"}
-    rows = verified(results, target)
+    rows = select(verified(results, target), design=design.name)
     matching = [wanted <= set(words.split()) for words in rows["parameters"]]
-    return figures(rows.loc[(rows["design"] == design.name).to_numpy() & np.array(matching, bool)])
+    return figures(rows.loc[matching])
 
 
 def counted(results: pd.DataFrame, unit: str, figure: str, **changes: Any) -> float:
