@@ -97,11 +97,15 @@ def test_alice_keeps_her_secret_through_messages_of_one_word_and_of_a_thousand()
     assert key_of(runner(ALICE)(phases)[-1]) == bob.key
 
 
-def test_sampling_hides_behind_the_transforms():
-    steps = BOB.timeline(runner(BOB)(BOB.workload())[0])
+@pytest.mark.parametrize(
+    ("fold", "cover"), [(2, "multiply_peer"), pytest.param(1, "ntt_e", marks=slow)]
+)
+def test_sampling_hides_behind_the_arithmetic(fold, cover):
+    bob = NewHope(role="bob", fold=fold)
+    steps = bob.timeline(runner(bob)(bob.workload())[0])
     assert steps["sample_e"][0] == steps["ntt_s"][0]
     assert steps["sample_e"][1] < steps["ntt_s"][1]
-    assert steps["sample_a"][1] < steps["multiply_peer"][1]
+    assert steps["sample_a"][1] < steps[cover][1]
     assert steps["multiply_a"][0] == steps["intt"][0]
 
 
