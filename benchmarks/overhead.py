@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from dse import tools
+from dse.core import tools
 from dse.sweep.local import cores
 
 

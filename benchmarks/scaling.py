@@ -17,7 +17,7 @@ from sympy import isprime
 from tabulate import tabulate
 
 import dse
-from dse import cache
+from dse.core import cache
 from dse.sweep import memo, session
 from dse.sweep.outcome import Job, Outcome
 from dse.sweep.rows import make_row

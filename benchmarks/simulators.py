@@ -8,9 +8,10 @@ from itertools import islice
 
 import click
 
-from dse import designs, tools
+from dse import designs
+from dse.core import tools
+from dse.core.values import assignments
 from dse.sim import Trace, compiled, interpreted
-from dse.values import assignments
 
 #: Forward, inverse, pointwise and the full product, on random operands.
 PHASES = 4

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dse.analysis.metrics import Weights, pareto, with_metrics
+    from dse.core.errors import BadInput
     from dse.display import summary
-    from dse.errors import BadInput
     from dse.sweep.api import design, measure, run_sweep
     from dse.sweep.plan import Sweep, grid, load_sweep
     from dse.sweep.results import load_results
@@ -32,7 +32,7 @@ __all__ = [
 _HOMES = {
     "dse.analysis.metrics": ("Weights", "pareto", "with_metrics"),
     "dse.display": ("summary",),
-    "dse.errors": ("BadInput",),
+    "dse.core.errors": ("BadInput",),
     "dse.sweep.api": ("design", "measure", "run_sweep"),
     "dse.sweep.plan": ("Sweep", "grid", "load_sweep"),
     "dse.sweep.results": ("load_results",),

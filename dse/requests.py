@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dse import values
+from dse.core import values
+from dse.core.errors import BadInput
+from dse.core.files import read_json
 from dse.designs.base import Answer, Design, Request
-from dse.errors import BadInput
-from dse.files import read_json
 from dse.sim import Phase, Trace, can_compile, compiled
 from dse.sweep.verify import rebuilding
 

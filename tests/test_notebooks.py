@@ -8,8 +8,8 @@ import nbformat
 import pytest
 
 import dse
+from dse.core.paths import NOTEBOOKS
 from dse.papers import PAPERS, Verdict, overview, scorecard
-from dse.paths import NOTEBOOKS
 from dse.report.execute import execute_all
 
 PATHS = sorted(NOTEBOOKS.glob("*.ipynb"))

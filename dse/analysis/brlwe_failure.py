@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
+from dse.core.errors import BadInput
 from dse.designs.operands import seeded_bytes
-from dse.errors import BadInput
 from dse.reference.brlwe import noise_offset
 from hdl.brlwe.interface import check_ring
 

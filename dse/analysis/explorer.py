@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 from matplotlib.figure import Figure
 
-from dse import designs, values
+from dse import designs
 from dse.analysis import metrics, plots
 from dse.analysis.metrics import DEFAULT_WEIGHTS, NOISE, Weights
 from dse.analysis.pick import parameters_of, read_rows
 from dse.analysis.tables import heading, literal, number
-from dse.errors import unknown
+from dse.core import values
+from dse.core.errors import unknown
 from dse.papers import peers
 from dse.sweep.point import words
 from dse.sweep.rows import Row

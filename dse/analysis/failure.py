@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from dse.reference.noise import Distribution, Noise
 
 # Tails below this are dropped. The product of two that are kept is still a normal float.

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import dse
-from dse import designs, flows, user, values
+from dse import designs, flows, user
 from dse.analysis import metrics
+from dse.core import values
+from dse.core.errors import BadInput
 from dse.designs import Design
-from dse.errors import BadInput
 from dse.sweep.point import words
 from dse.sweep.rows import Row
 from hdl.errors import ParameterError

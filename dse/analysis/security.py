@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dse.errors import BadInput, unknown
+from dse.core.errors import BadInput, unknown
 from dse.reference.noise import Distribution, Noise
 
 #: A sieve in dimension b costs 2^(c·b). `plausible` is the size of its list alone.

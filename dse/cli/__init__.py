@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 import click
 
-from dse.errors import BadInput, ToolError, WrongResult, unknown
+from dse.core.errors import BadInput, ToolError, WrongResult, unknown
 from hdl.errors import ParameterError
 
 

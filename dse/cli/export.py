@@ -37,9 +37,9 @@ def command(
     from rich.console import Console
 
     from dse import designs
+    from dse.core.values import assignments
     from dse.export import export
     from dse.user import mistakes_named
-    from dse.values import assignments
 
     # A circuit abandoned on an error would add Amaranth's warnings to the one line.
     warnings.filterwarnings("ignore", message=".* created but never used")

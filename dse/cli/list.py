@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 def command(design: str | None) -> None:
     """Show the designs, targets and sweeps, or one design's parameters."""
     from dse import designs, flows
+    from dse.core.files import read_toml
     from dse.display import headline
-    from dse.files import read_toml
     from dse.sweep.plan import shipped_sweeps
 
     page = click.HelpFormatter(max_width=100)
@@ -52,8 +52,8 @@ def _module_headline(cls: type) -> str:
 
 
 def _fields(cls: type) -> Iterator[tuple[str, str]]:
+    from dse.core.values import choices_of
     from dse.sweep.point import words
-    from dse.values import choices_of
 
     for field in dataclasses.fields(cls):
         default = "auto" if field.default is None else field.default

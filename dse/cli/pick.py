@@ -54,7 +54,7 @@ def command(
 ) -> int:
     """Find the best measured points within a budget."""
     from dse.analysis.pick import pick
-    from dse.values import assignments
+    from dse.core.values import assignments
 
     budget = {
         column: _read_limit(column, text) for column, text in limits.items() if text is not None
@@ -78,8 +78,8 @@ def command(
 
 
 def _read_limit(column: str, text: str) -> float:
-    from dse import values
-    from dse.errors import BadInput
+    from dse.core import values
+    from dse.core.errors import BadInput
 
     flag = f"--max-{column.replace('_', '-')}"
     limit = (values.real if column == "time_us" else values.integer)(text, flag)

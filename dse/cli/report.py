@@ -35,7 +35,7 @@ def command(out: Path, results: Path | None, folder: Path | None, jobs: int | No
     import tempfile
 
     import dse
-    from dse.paths import NOTEBOOKS
+    from dse.core.paths import NOTEBOOKS
     from dse.report.execute import execute_all, find
     from dse.report.site import prepare_folder, write_site
 

@@ -34,11 +34,11 @@ def command(
 ) -> int:
     """Verify and measure one design point."""
     from dse import designs, flows
-    from dse.errors import BadInput
+    from dse.core.errors import BadInput
+    from dse.core.values import assignments
     from dse.sweep.point import Point, spelled
     from dse.sweep.rows import FAILED
     from dse.sweep.runner import outcomes
-    from dse.values import assignments
 
     family, given = designs.family(design), assignments(parameters)
     flow = flows.create(target, assignments(options))

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from dse.cli._options import import_option
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 
 
 @click.command("sim")
@@ -31,8 +31,8 @@ from dse.errors import BadInput
 def command(design: str, parameters: tuple[str, ...], source: Path, vcd: Path | None) -> None:
     """Run your own operands through a circuit, and print its answers as JSON."""
     from dse import designs, requests, user
+    from dse.core.values import assignments
     from dse.sweep.worker import Worker, call_parcel
-    from dse.values import assignments
 
     chosen = designs.create(design, assignments(parameters))
     asked = requests.read_requests(source, chosen)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from dse.cli._options import timeout_option
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 
 if TYPE_CHECKING:
     from dse.sweep.plan import Sweep
@@ -117,7 +117,7 @@ def _show(rows: list[Row], table: Path, folder: Path) -> int:
 
 def _plots(rows: list[Row], folder: Path) -> list[Path]:
     """Drawing takes longer than all the rest of a cached sweep, so unchanged plots are kept."""
-    from dse import cache
+    from dse.core import cache
     from dse.sweep import memo, results
 
     def stamps(plots: list[Path]) -> dict[str, int]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from dse import values
+from dse.core import values
 from dse.designs.base import Design, parameter
 
 __all__ = ["Design", "create", "family", "names", "parameter"]

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dse.core.errors import BadInput
 from dse.designs.base import Answer, Request
 from dse.designs.operands import field, hex_bytes, integers, residues
-from dse.errors import BadInput
 from dse.reference import brlwe as reference
 from dse.reference.brlwe import Polynomial
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from amaranth.lib import wiring
 
-from dse.netlist import Netlist, elaborate
+from dse.core.netlist import Netlist, elaborate
 from dse.sim import Phase, Trace, simulate
 
 Request = Mapping[str, Any]

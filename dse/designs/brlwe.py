@@ -9,11 +9,11 @@ from typing import ClassVar
 import numpy as np
 
 from dse.analysis.brlwe_failure import loss_warning
+from dse.core.errors import BadInput
 from dse.designs import _brlwe_scheme as scheme
 from dse.designs._brlwe_scheme import Operation, Result
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import seeded_residues
-from dse.errors import BadInput
 from dse.reference.brlwe import decode
 from dse.sim import Phase, PhaseTrace, Trace, Words, pack, unpack
 from hdl.brlwe.ebrahimi import EbrahimiCore

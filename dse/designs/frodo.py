@@ -6,10 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from dse.core.errors import BadInput
 from dse.designs._frodo_schedule import Product, Schedule
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import field, hex_bytes, integers, seeded_bytes, seeded_residues
-from dse.errors import BadInput
 from dse.reference import frodo
 from dse.reference.noise import DISTRIBUTIONS
 from dse.sim import Phase, PhaseTrace, Trace

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from dse.core.errors import BadInput
 from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import field, hex_bytes, seeded_bytes
-from dse.errors import BadInput
 from dse.sim import Phase, PhaseTrace, Trace
 from hdl.sampling.keccak import FOLDS, RATE_LANES
 from hdl.sampling.keccak_steps import LANE_BITS

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from dse.core.errors import BadInput
 from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import hex_bytes, seeded_bytes
-from dse.errors import BadInput
 from dse.reference import newhope as reference
 from dse.sim import Phase, PhaseTrace, Trace
 from hdl.arith.reducers import REDUCERS

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from dse.core.errors import BadInput
 from dse.designs.base import Request
-from dse.errors import BadInput
 
 
 def field(request: Request, name: str) -> Any:

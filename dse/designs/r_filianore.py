@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from dse.core.errors import WrongResult
 from dse.designs._r_filianore_schedule import STEPS, Host, Pass
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import residues, seeded_bytes, seeded_residues
-from dse.errors import WrongResult
 from dse.reference import polynomials
 from dse.reference.noise import DISTRIBUTIONS
 from dse.reference.r_filianore import Q, R, butterfly

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from dse.core.errors import BadInput
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import field, integers, residues, seeded_residues
-from dse.errors import BadInput
 from dse.reference import newhope as reference
 from dse.sim import Phase, PhaseTrace, Trace, pack, unpack
 from hdl.newhope.parameters import GROUP, HINT_BITS, RING, N, Q

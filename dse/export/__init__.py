@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 from dse import flows
+from dse.core.errors import BadInput
 from dse.designs import Design
-from dse.errors import BadInput
 from dse.export.datasheet import write_datasheet
 from dse.export.evidence import gather
 from dse.export.testbench import write_testbench

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from dse import cache, flows
+from dse import flows
+from dse.core import cache
 from dse.designs import Design
 from dse.sim.bench import bench_key
 from dse.sweep.memo import Memo

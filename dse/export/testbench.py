@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from dse.core.netlist import StreamPort
 from dse.export.templates import render
 from dse.export.verilog import Core
-from dse.netlist import StreamPort
 from dse.sim.bench import STALL_PERIOD, Phase, Words, unsigned
 from dse.sim.trace import check_streams
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from amaranth.lib import wiring
 
-from dse import tools
-from dse.errors import BadInput
+from dse.core import tools
+from dse.core.errors import BadInput
+from dse.core.netlist import StreamPort, readable_rtlil, stream_ports
 from dse.export.tidy import tidy
-from dse.netlist import StreamPort, readable_rtlil, stream_ports
 
 _SCRIPT = """
 read_rtlil circuit.il

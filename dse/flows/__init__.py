@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from dse import values
-from dse.errors import ToolError
+from dse.core import values
+from dse.core.errors import ToolError
 from dse.flows.base import Flow, NoFit, Subject
 
 __all__ = ["DEFAULT_TARGET", "Flow", "NoFit", "Subject", "create", "flow_class", "targets"]

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from dse import cache, tools
-from dse.errors import ToolError
+from dse.core import cache, tools
+from dse.core.errors import ToolError
 
 if TYPE_CHECKING:
+    from dse.core.netlist import Netlist
     from dse.designs.base import Design
-    from dse.netlist import Netlist
 
 NETLIST = "netlist.json.gz"
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dse import cache, tools
+from dse.core import cache, tools
+from dse.core.errors import BadInput, ToolError
 from dse.designs.base import parameter
-from dse.errors import BadInput, ToolError
 from dse.flows.base import NETLIST, Flow, NoFit, Subject, read_report, synthesise
 
 SCRIPT = """\

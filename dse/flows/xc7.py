@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dse import tools
-from dse.errors import ToolError
+from dse.core import tools
+from dse.core.errors import ToolError
 from dse.flows.base import Flow, Subject, synthesise
 
 SCRIPT = """\

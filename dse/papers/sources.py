@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from dse.analysis.metrics import DEFAULT_WEIGHTS, Weights, with_metrics
-from dse.errors import unknown
-from dse.files import read_table
-from dse.paths import DATA
+from dse.core.errors import unknown
+from dse.core.files import read_table
+from dse.core.paths import DATA
 from hdl.rings import RINGS
 
 _FOLDER = DATA / "published"

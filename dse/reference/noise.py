@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 
-from dse.errors import BadInput, unknown
+from dse.core.errors import BadInput, unknown
 
 
 @dataclass(frozen=True)

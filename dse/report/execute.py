@@ -15,7 +15,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from nbformat import NotebookNode
 
-from dse.errors import BadInput, unknown
+from dse.core.errors import BadInput, unknown
 from dse.report import ASSETS_VARIABLE
 
 CELL_TIME_LIMIT = 600

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
-from dse import paths
+from dse.core import paths
 
 COPY = Path("lwe-dse-notebooks")
 

@@ -16,7 +16,7 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from dse.report.execute import Executed
 
 _MARK = '<meta name="generator" content="lwe-dse">'

@@ -8,7 +8,7 @@ from typing import Literal
 
 from amaranth.lib import wiring
 
-from dse.netlist import Netlist, elaborate, readable_rtlil, stream_ports
+from dse.core.netlist import Netlist, elaborate, readable_rtlil, stream_ports
 from dse.sim import compiled, interpreted
 from dse.sim.bench import Phase, Words, pack, unpack
 from dse.sim.trace import PhaseTrace, Trace

@@ -14,10 +14,10 @@ from typing import IO
 
 import numpy as np
 
-from dse import tools
-from dse.errors import ToolError
-from dse.netlist import TOP, Netlist, StreamPort
-from dse.paths import cache_dir
+from dse.core import tools
+from dse.core.errors import ToolError
+from dse.core.netlist import TOP, Netlist, StreamPort
+from dse.core.paths import cache_dir
 from dse.sim.bench import Phase, Words, unsigned, word_bytes
 from dse.sim.splitting import in_pieces
 from dse.sim.trace import PhaseTrace, Trace, check, check_streams

@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from amaranth.sim import Simulator
 from amaranth.sim._async import SimulatorContext
 
-from dse.netlist import StreamPort, stream_ports
+from dse.core.netlist import StreamPort, stream_ports
 from dse.sim.bench import STALL_PERIOD, Phase, unsigned
 from dse.sim.trace import PhaseTrace, Trace, check, check_streams
 

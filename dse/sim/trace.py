@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dse.errors import WrongResult
-from dse.netlist import StreamPort
+from dse.core.errors import WrongResult
+from dse.core.netlist import StreamPort
 from dse.sim.bench import Phase, unsigned
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dse import designs, flows
+from dse.core.errors import BadInput
 from dse.designs import Design
-from dse.errors import BadInput
 from dse.sweep import local, results, session
 from dse.sweep.plan import Sweep, load_sweep
 from dse.sweep.point import Point

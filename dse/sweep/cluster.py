@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from dse import tools, user
-from dse.errors import BadInput, ToolError
+from dse import user
+from dse.core import tools
+from dse.core.errors import BadInput, ToolError
 from dse.sweep import local, memo
 from dse.sweep.outcome import Job, Outcome, start_order
 from dse.sweep.runner import Finished

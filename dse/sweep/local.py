@@ -7,8 +7,9 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
-from dse import tools, user
-from dse.errors import ToolError, ToolTimeout
+from dse import user
+from dse.core import tools
+from dse.core.errors import ToolError, ToolTimeout
 from dse.sim import can_compile
 from dse.sweep.outcome import Job, Outcome, start_order
 from dse.sweep.rows import make_row

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from dse import cache
+from dse.core import cache
+from dse.core.errors import BadInput, ToolError, ToolTimeout, WrongResult
 from dse.designs import Design
-from dse.errors import BadInput, ToolError, ToolTimeout, WrongResult
 from dse.flows import NoFit, Subject
 from dse.sim.bench import bench_key
 from dse.sweep import memo

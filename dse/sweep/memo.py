@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import hdl
-from dse import cache, tools, user
+from dse import user
+from dse.core import cache, tools
+from dse.core.errors import BadInput, ToolError
+from dse.core.paths import cache_dir
 from dse.designs import Design
-from dse.errors import BadInput, ToolError
 from dse.flows import Flow
-from dse.paths import cache_dir
 from dse.sweep.outcome import Outcome
 from dse.sweep.point import Point
 from dse.sweep.rows import RETRIED

@@ -12,10 +12,11 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from dse import designs, flows, paths, user, values
+from dse import designs, flows, user
+from dse.core import paths, values
+from dse.core.errors import BadInput, unknown
+from dse.core.files import read_toml
 from dse.designs import Design
-from dse.errors import BadInput, unknown
-from dse.files import read_toml
 from dse.flows import Flow
 from dse.sweep import memo
 from dse.sweep.point import Point

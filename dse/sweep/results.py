@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dse import cache, paths, values
-from dse.errors import BadInput
-from dse.files import numbers, tables
+from dse.core import cache, paths, values
+from dse.core.errors import BadInput
+from dse.core.files import numbers, tables
 from dse.sweep import rows
 from dse.sweep.rows import Row
 

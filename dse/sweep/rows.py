@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dse import tools
 from dse.analysis import metrics
+from dse.core import tools
 from dse.sweep.point import Point
 
 FORMAT_VERSION = 1

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 
-from dse import values
+from dse.core import values
 from dse.sweep import DEFAULT_TIMEOUT, local
 from dse.sweep.memo import Memo
 from dse.sweep.outcome import Job, Outcome, keeps

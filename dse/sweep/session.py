@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from dse.errors import BadInput, ToolError
+from dse.core.errors import BadInput, ToolError
 from dse.sweep import local, results, rows
 from dse.sweep.outcome import Outcome, keeps
 from dse.sweep.plan import Sweep

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dse import cache
+from dse.core import cache
+from dse.core.errors import ToolError, WrongResult
+from dse.core.netlist import Netlist
 from dse.designs import Design
-from dse.errors import ToolError, WrongResult
-from dse.netlist import Netlist
 from dse.sim import PhaseTrace, Trace, compiled
 
 _T = TypeVar("_T")

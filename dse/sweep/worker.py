@@ -18,7 +18,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Self, TypeVar
 
-from dse.errors import ToolError, ToolTimeout
+from dse.core.errors import ToolError, ToolTimeout
 
 _T = TypeVar("_T")
 _START = "import sys; from dse.sweep.worker import serve; serve(int(sys.argv[1]))"

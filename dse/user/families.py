@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from dse import designs, values
+from dse import designs
+from dse.core import values
+from dse.core.errors import BadInput, unknown
 from dse.designs.base import Design
-from dse.errors import BadInput, unknown
 from dse.user.modules import load
 
 

@@ -17,7 +17,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from hdl.errors import ParameterError
 
 

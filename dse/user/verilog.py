@@ -13,13 +13,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from dse import designs, values
+from dse import designs
+from dse.core import values
+from dse.core.errors import BadInput
 from dse.designs.base import Design, parameter
-from dse.errors import BadInput
 from dse.user.families import check_names
 
 if TYPE_CHECKING:
-    from dse.netlist import Netlist
+    from dse.core.netlist import Netlist
     from dse.sim import Phase, Trace
 
 MAX_BYTES = 64 << 20

@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
-from dse import tools
-from dse.errors import ToolError
-from dse.netlist import TOP, Netlist, StreamPort
+from dse.core import tools
+from dse.core.errors import ToolError
+from dse.core.netlist import TOP, Netlist, StreamPort
 
 _SOURCE = r"source_(\d+)\.s?v"
 _LOCATION = re.compile(rf"{_SOURCE}:[\d.-]+")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dse.errors import WrongResult
-from dse.netlist import elaborate
+from dse.core.errors import WrongResult
+from dse.core.netlist import elaborate
 from dse.sim import Phase, _announce_fallback, compiled, pack, simulate, splitting, unpack
 from hdl.streams import SkidBuffer
 

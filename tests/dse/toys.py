@@ -9,7 +9,7 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from dse import tools
+from dse.core import tools
 from dse.designs import Design, parameter
 from dse.designs.operands import field, integers
 from dse.flows import Flow, NoFit

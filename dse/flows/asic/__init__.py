@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dse import cache, tools
+from dse.core import cache, tools
 from dse.designs.base import parameter
 from dse.flows.asic import activity, library, mapping, sta
 from dse.flows.base import NETLIST, Flow, Subject

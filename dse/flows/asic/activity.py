@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dse import cache, tools
+from dse.core import cache, tools
+from dse.core.errors import ToolError, WrongResult
+from dse.core.netlist import TOP, StreamPort
 from dse.designs.base import Design
-from dse.errors import ToolError, WrongResult
 from dse.flows.asic.library import INSTALL, Cell, Function
 from dse.flows.asic.sta import Activity
-from dse.netlist import TOP, StreamPort
 from dse.sim import Phase, compiled
 
 #: No further phase is simulated once those that count have moved this many words.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dse.errors import BadInput, ToolError
+from dse.core.errors import BadInput, ToolError
 
 DEFAULT = "/usr/share/qflow/tech/osu018/osu018_stdcells.lib"
 # The default file's checksum, so that results can be checked where it is not installed.

@@ -8,11 +8,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from dse import cache, tools
-from dse.errors import ToolError
+from dse.core import cache, tools
+from dse.core.errors import ToolError
+from dse.core.netlist import TOP
 from dse.flows.asic import library
 from dse.flows.base import NETLIST, NoFit, Subject, read_report
-from dse.netlist import TOP
 
 VERILOG = "mapped.v"
 LIBERTY = "cells.lib"

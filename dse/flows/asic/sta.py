@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dse import cache, tools
-from dse.errors import ToolError
+from dse.core import cache, tools
+from dse.core.errors import ToolError
+from dse.core.netlist import TOP
 from dse.flows.asic.library import INSTALL
 from dse.flows.asic.mapping import LIBERTY, VERILOG
-from dse.netlist import TOP
 
 DELAYS = "delays.sdf"
 _PROBE_PERIOD_NS = 1000

@@ -10,7 +10,7 @@ from amaranth import Cat, Const
 from amaranth.sim import Simulator
 from amaranth.sim._async import SimulatorContext
 
-from dse.netlist import readable_rtlil
+from dse.core.netlist import readable_rtlil
 from dse.papers.sources import published
 from hdl.brlwe.ebrahimi import EbrahimiArray
 from hdl.brlwe.xie import XieArray

@@ -9,7 +9,7 @@ from dse.analysis.brlwe_failure import (
     loss_warning,
     simulated_failure,
 )
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from dse.reference import brlwe
 from hdl.errors import ParameterError
 

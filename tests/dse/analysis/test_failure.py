@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dse.analysis.failure import exact_failure, gaussian_failure, threshold_failure
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from dse.reference import frodo
 from dse.reference.noise import Noise
 

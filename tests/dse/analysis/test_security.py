@@ -1,7 +1,7 @@
 import pytest
 
 from dse.analysis.security import core_svp
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 
 
 @pytest.mark.parametrize(

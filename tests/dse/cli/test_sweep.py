@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import dse
-from dse import paths
+from dse.core import paths
 
 SWEEP = """
 targets = ["ecp5", "xc7"]

@@ -7,9 +7,9 @@ import pytest
 from dse import load_results
 from dse.analysis.metrics import best
 from dse.analysis.reducers import units
+from dse.core.errors import BadInput
 from dse.designs.butterfly import Butterfly
 from dse.designs.modmul import Modmul
-from dse.errors import BadInput
 from dse.sim import simulate
 from hdl.errors import ParameterError
 

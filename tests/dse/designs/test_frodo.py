@@ -3,8 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 
+from dse.core.errors import BadInput
 from dse.designs.frodo import Frodo
-from dse.errors import BadInput
 from dse.reference import frodo
 from dse.reference.noise import Noise
 from dse.sim import simulate

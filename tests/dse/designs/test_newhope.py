@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 
 from dse import designs
+from dse.core.errors import BadInput
 from dse.designs.newhope import NewHope, finish, key_of, offer, refusal, respond, sent
-from dse.errors import BadInput
 from dse.reference import newhope as reference
 from dse.sim import compiled
 from hdl.errors import ParameterError

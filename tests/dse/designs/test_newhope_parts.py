@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dse.core.errors import BadInput
 from dse.designs.keccak import Keccak
 from dse.designs.reconcile import Reconcile
 from dse.designs.sampler import Sampler
-from dse.errors import BadInput
 from dse.sim import compiled, interpreted
 
 Q = 12289

@@ -7,9 +7,9 @@ import pytest
 from dilithium_py.polynomials.polynomials import PolynomialRing as DilithiumRing
 from kyber_py.polynomials.polynomials import PolynomialRing as KyberRing
 
+from dse.core.errors import BadInput
 from dse.designs.ntt import Ntt
 from dse.designs.operands import seeded_residues
-from dse.errors import BadInput
 from dse.sim import simulate
 from hdl.errors import ParameterError
 from hdl.ntt.interface import Op

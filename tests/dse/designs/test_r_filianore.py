@@ -2,10 +2,10 @@ from functools import partial
 
 import pytest
 
+from dse.core.errors import WrongResult
+from dse.core.netlist import elaborate
 from dse.designs._r_filianore_schedule import Host
 from dse.designs.r_filianore import RFilianore
-from dse.errors import WrongResult
-from dse.netlist import elaborate
 from dse.sim import compiled, simulate
 from hdl.errors import ParameterError
 

@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 
 from dse import designs
 from dse.cli import run_command
+from dse.core.errors import BadInput, WrongResult
+from dse.core.netlist import elaborate
 from dse.designs import Design
-from dse.errors import BadInput, WrongResult
 from dse.export import export
-from dse.netlist import elaborate
 from dse.sim import Phase
 from hdl.streams import SkidBuffer
 

@@ -7,7 +7,7 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from dse.export.testbench import write_testbench
 from dse.export.verilog import write_core
 from dse.sim import Phase, simulate

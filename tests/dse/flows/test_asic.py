@@ -9,9 +9,9 @@ from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from dse.cli import run_command
+from dse.core.errors import BadInput, ToolError, WrongResult
 from dse.designs import Design
 from dse.designs.frodo import Frodo
-from dse.errors import BadInput, ToolError, WrongResult
 from dse.flows import NoFit, Subject
 from dse.flows.asic import Asic, library
 from dse.sim import Phase

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from dse import flows, tools
-from dse.errors import BadInput, ToolError
+from dse import flows
+from dse.core import tools
+from dse.core.errors import BadInput, ToolError
 from dse.flows import NoFit, ecp5, xc7
 from dse.sweep.measure import measure
 from dse.sweep.outcome import Job

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from dse import papers
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from dse.papers import Check, Claim, Erratum, Verdict
 
 AGREES = Check("a", 100, measured=104)

@@ -3,7 +3,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from dse.reference import frodo
 from dse.reference.noise import DISTRIBUTIONS, Noise
 

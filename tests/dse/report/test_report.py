@@ -4,8 +4,8 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from dse import paths
 from dse.cli import run_command
+from dse.core import paths
 from dse.report import lab
 from dse.report.execute import execute_all
 

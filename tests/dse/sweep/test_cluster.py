@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import dse
-from dse.errors import ToolError
+from dse.core.errors import ToolError
 
 distributed = pytest.importorskip("distributed")
 
@@ -80,14 +80,14 @@ def test_the_command_line_takes_a_schedulers_address(client, toys, cli):
 
 def test_a_worker_with_another_tool_is_refused_by_name(client, toys, counted):
     def pretend(dask_worker):
-        from dse import tools
+        from dse.core import tools
 
         dask_worker.version = real = tools.version
         tools.version = lambda tool: "0.9" if tool == "yosys" else real(tool)
         return dask_worker.name
 
     def restore(dask_worker):
-        from dse import tools
+        from dse.core import tools
 
         tools.version = dask_worker.version
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import dse
-from dse import cache
+from dse.core import cache
 from dse.sweep import memo, results, session
 from dse.sweep.rows import FIGURES
 

@@ -9,7 +9,7 @@ import pytest
 
 import dse
 from dse import designs
-from dse.errors import ToolTimeout
+from dse.core.errors import ToolTimeout
 from dse.sweep.outcome import Job, start_order
 from dse.sweep.worker import Worker
 

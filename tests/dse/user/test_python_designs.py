@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from dse import designs, user
-from dse.errors import BadInput
+from dse.core.errors import BadInput
 from hdl.arith.reducers import KRed
 
 FAMILY = """

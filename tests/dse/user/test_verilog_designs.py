@@ -3,7 +3,7 @@ import re
 import pytest
 
 from dse import designs, user
-from dse.errors import BadInput, ToolError
+from dse.core.errors import BadInput, ToolError
 
 CORE = """`include "sizes.vh"
 module unit #(parameter N = 1, parameter [63:0] BIG = 0, parameter MODE = "", parameter DELTA = 0) (

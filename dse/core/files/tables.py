@@ -11,10 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dse.errors import BadInput
-from dse.files import numbers
-from dse.files.documents import read_text
-from dse.values import brief
+from dse.core.errors import BadInput
+from dse.core.files import numbers
+from dse.core.files.documents import read_text
+from dse.core.values import brief
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,8 +7,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from dse.errors import BadInput
-from dse.values import brief
+from dse.core.errors import BadInput
+from dse.core.values import brief
 
 MAX_TOML_BYTES = 1 << 20
 MAX_JSON_BYTES = 64 << 20

@@ -2,8 +2,9 @@ import shlex
 
 import pytest
 
-from dse import designs, values
-from dse.errors import BadInput
+from dse import designs
+from dse.core import values
+from dse.core.errors import BadInput
 from dse.sweep.point import words
 from tests.dse.toys import Toy
 

@@ -1,6 +1,6 @@
 """Files as people, editors and spreadsheets save them. A fault is named with its line."""
 
-from dse.files.documents import read_json, read_text, read_toml
-from dse.files.tables import csv_text, read_table
+from dse.core.files.documents import read_json, read_text, read_toml
+from dse.core.files.tables import csv_text, read_table
 
 __all__ = ["csv_text", "read_json", "read_table", "read_text", "read_toml"]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from dse import values
-from dse.errors import BadInput
+from dse.core import values
+from dse.core.errors import BadInput
 
 #: A spreadsheet keeps 15 digits, so it may have rounded any whole number from here up.
 ROUNDED_FROM = 10**15

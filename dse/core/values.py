@@ -12,7 +12,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from dse.errors import BadInput, unknown
+from dse.core.errors import BadInput, unknown
 
 MAX_INTEGER_BITS = 256
 _MAX_INTEGER_TEXT = 200

@@ -1,7 +1,7 @@
 import pytest
 
-from dse.errors import BadInput
-from dse.files import documents, read_json, read_toml
+from dse.core.errors import BadInput
+from dse.core.files import documents, read_json, read_toml
 
 
 @pytest.fixture

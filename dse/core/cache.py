@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dse.paths import cache_dir
+from dse.core.paths import cache_dir
 
 _RESULT = "result.json"
 

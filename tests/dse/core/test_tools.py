@@ -1,7 +1,7 @@
 import pytest
 
-from dse import tools
-from dse.errors import ToolError
+from dse.core import tools
+from dse.core.errors import ToolError
 
 
 def test_a_failure_after_abc_still_names_its_cause(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dse.errors import BadInput
-from dse.files import csv_text, read_table, tables
+from dse.core.errors import BadInput
+from dse.core.files import csv_text, read_table, tables
 
 CLEAN = 'core,luts,freq_mhz,note\nA,12340,133.5,\nB,980,125.25,"a, b; c"\nC,,90.0,µs\n'
 

@@ -1,0 +1,1 @@
+"""What every other package stands on: errors, values, paths, the cache, tools and files."""
