@@ -10,8 +10,7 @@ from dse.core import values
 from dse.core.errors import BadInput
 from dse.core.files import read_json
 from dse.designs.base import Answer, Design, Request
-from dse.sim import Phase, Trace, can_compile, compiled
-from dse.sweep.verify import rebuilding
+from dse.sim import Phase, Trace
 
 
 class _AnyCase(Mapping[str, Any]):
@@ -71,13 +70,12 @@ def answers(design: Design, requests: Sequence[Request], vcd: Path | None = None
         runs += 1
         if vcd:
             return design.simulate(phases, vcd.with_stem(f"{vcd.stem}-{runs}") if runs > 1 else vcd)
-        return compiled.run(netlist(), phases) if can_compile() else design.simulate(phases)
+        return design.simulate(phases, netlist=netlist())
 
     found = []
     for number, request in enumerate(requests, 1):
-        answer = functools.partial(design.answer, request, simulate)
         try:
-            found.append(answer() if vcd else rebuilding(netlist, answer))
+            found.append(design.answer(request, simulate))
         except BadInput as error:
             raise BadInput(f"request {number}: {error}") from None
     return found

@@ -130,10 +130,11 @@ def _default_root(n: int, q: int, order: int) -> int:
 RINGS: dict[str, Ring] = {
     # Alkim, Ducas, Pöppelmann and Schwabe, "Post-quantum key exchange: a new hope" (2016).
     "newhope": Ring(1024, 12289, 7),
-    # These standards fix n and q. Their products do not depend on the root.
-    "newhope512": Ring(512, 12289, 49),
+    # Falcon's roots. Where two names share n and q, the first gives the default root.
     "falcon512": Ring(512, 12289, 49),
     "falcon1024": Ring(1024, 12289, 7),
+    # NewHope's NIST submission.
+    "newhope512": Ring(512, 12289, 10968),
     # The Ring-LWE encryption set in Kuo et al., Table 3.
     "rlwe256": Ring(256, 7681, 62),
     # qTESLA-III, as in Nguyen, Dang and Gaj, Table I.

@@ -64,7 +64,7 @@ def folder_of(kind: str, key: str) -> Path:
 def find(kind: str, key: str) -> Entry | None:
     folder = folder_of(kind, key)
     result = load(folder / _RESULT)
-    if result is None or any(_checksum(folder / f) != sha for f, sha in result["files"].items()):
+    if result is None or any(checksum(folder / f) != sha for f, sha in result["files"].items()):
         return None
     return Entry(key, folder, result["values"], result["seconds"])
 
@@ -93,14 +93,14 @@ def step(
         start = time.monotonic()
         values = compute(folder)
         seconds = round(time.monotonic() - start, 3)
-        files = {name: _checksum(folder / name) for name in outputs}
+        files = {name: checksum(folder / name) for name in outputs}
         # The values are in hand, so a full disk need not cost this run its result.
         with suppress(OSError):
             store(folder / _RESULT, {"values": values, "files": files, "seconds": seconds})
         return Entry(key, folder, values, seconds)
 
 
-def _checksum(path: Path) -> str | None:
+def checksum(path: Path) -> str | None:
     try:
         return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     except OSError:

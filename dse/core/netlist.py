@@ -22,6 +22,11 @@ class StreamPort:
     width: int
     has_ready: bool
 
+    @property
+    def wires(self) -> list[str]:
+        signals = ("payload", "valid", "ready")
+        return [f"{self.name}_{signal}" for signal in signals[: 2 + self.has_ready]]
+
 
 @dataclass(frozen=True)
 class Netlist:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from amaranth.lib import wiring
 
 from dse.core.netlist import Netlist, elaborate
-from dse.sim import Phase, Trace, simulate
+from dse.sim import Phase, Trace, compiled, simulate
 
 Request = Mapping[str, Any]
 Answer = dict[str, Any]
@@ -81,8 +81,13 @@ class Design:
         """What the tools read for `target`, or what is simulated."""
         return elaborate(self.circuit() if target is None else self.circuit_for(target))
 
-    def simulate(self, phases: Iterable[Phase], vcd: Path | None = None) -> Trace:
-        return simulate(self.circuit(), phases, vcd=vcd)
+    def simulate(
+        self, phases: Iterable[Phase], vcd: Path | None = None, *, netlist: Netlist | None = None
+    ) -> Trace:
+        """Run `phases` from power-up. A caller that has `netlist()` at hand may pass it."""
+        if vcd:
+            return simulate(self.circuit(), phases, vcd=vcd)
+        return compiled.run(netlist or self.netlist(), phases)
 
     def bench(self) -> Iterable[Phase] | None:
         """Seeded phases that show the circuit to be right, or `None` if it cannot be simulated."""

@@ -91,7 +91,7 @@ class Ntt(ModularDesign):
             raise ParameterError(
                 f"ring={name} has n={named.n} and q={named.q}; give either a ring, or n and q"
             )
-        ring = Ring.of(n, q, self.root)
+        ring = Ring.of(n, q, named.root if name and self.root is None else self.root)
         name = name or next((key for key, known in RINGS.items() if known == ring), None)
         self.resolve(ring=name, n=n, q=q, root=ring.root)
         return ring

@@ -10,7 +10,7 @@ from dse.sim.bench import bench_key
 from dse.sweep.memo import Memo
 from dse.sweep.point import Point
 from dse.sweep.rows import MEASURED, Row, identity
-from dse.sweep.verify import verified_trace
+from dse.verify.rtl import check_rtl
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def gather(design: Design, results: str | Path | None) -> Evidence:
         # The key knows a circuit under any of its names, and tells it from its earlier versions.
         rows = [row for row in rows if row.get("verify_key") == f"v{key}"]
         # A matching row shows that the bench has passed, which can save minutes of simulation.
-        counts = rows[0] if rows else design.figures(verified_trace(design, netlist, key))
+        counts = rows[0] if rows else design.figures(check_rtl(design, netlist, key).trace)
         cycles = {
             name: int(count)
             for name, count in counts.items()

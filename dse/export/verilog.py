@@ -54,11 +54,6 @@ def check_module_name(module: str) -> None:
         )
 
 
-def stream_wires(stream: StreamPort) -> list[str]:
-    signals = ["payload", "valid", "ready"] if stream.has_ready else ["payload", "valid"]
-    return [f"{stream.name}_{signal}" for signal in signals]
-
-
 def write_core(circuit: wiring.Component, module: str, heading: Sequence[str] = ()) -> Core:
     """`circuit` as the module `module`, under the comment lines `heading`."""
     check_module_name(module)
@@ -84,7 +79,7 @@ def write_core(circuit: wiring.Component, module: str, heading: Sequence[str] = 
     if header is None:  # Yosys has escaped the name
         raise BadInput(f"{module!r} is a Verilog keyword; choose another module name")
     present = re.findall(r"[^\s,]+", header[1])
-    wanted = ["clk", "rst", *(wire for stream in streams for wire in stream_wires(stream))]
+    wanted = ["clk", "rst", *(wire for stream in streams for wire in stream.wires)]
     wires = tuple(dict.fromkeys(wire for wire in [*wanted, *present] if wire in present))
     lines = [
         *(f"// {part}".rstrip() for line in heading for part in line.splitlines() or [""]),

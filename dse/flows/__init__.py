@@ -10,9 +10,18 @@ from pathlib import Path
 
 from dse.core import values
 from dse.core.errors import ToolError
-from dse.flows.base import Flow, NoFit, Subject
+from dse.flows.base import Flow, NoFit, Subject, Synthesis
 
-__all__ = ["DEFAULT_TARGET", "Flow", "NoFit", "Subject", "create", "flow_class", "targets"]
+__all__ = [
+    "DEFAULT_TARGET",
+    "Flow",
+    "NoFit",
+    "Subject",
+    "Synthesis",
+    "create",
+    "flow_class",
+    "targets",
+]
 
 DEFAULT_TARGET = "ecp5"
 

@@ -1,23 +1,24 @@
-"""What every flow is given, what it must provide, and the synthesis step that they share."""
+"""A flow's two stages, what they are given, and what they give."""
 
 from __future__ import annotations
 
 import dataclasses
 import gzip
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from dse.core import cache, tools
-from dse.core.errors import ToolError
-
-if TYPE_CHECKING:
-    from dse.core.netlist import Netlist
-    from dse.designs.base import Design
+from dse.core.netlist import Netlist, StreamPort
+from dse.designs import Design
+from dse.sim import Phase, Trace, gates
 
 NETLIST = "netlist.json.gz"
+
+#: Column → value, with None for a figure that cannot be given.
+Figures = Mapping[str, int | float | str | None]
 
 
 class NoFit(Exception):
@@ -30,10 +31,8 @@ class Subject:
 
     design: Design
     netlist: Netlist
-    #: The family's figures, such as `cycles`.
-    figures: dict[str, Any]
-    #: Names the circuit and its bench. None if there is no bench.
-    verify_key: str | None
+    #: The family's own figures, such as `cycles`.
+    figures: Figures = field(default_factory=dict)
     #: The folder of each step taken so far, where its logs are.
     logs: list[Path] = field(default_factory=list)
 
@@ -50,12 +49,33 @@ class Subject:
         return cache.step(kind, key, compute, outputs)
 
 
+@dataclass(frozen=True)
+class Synthesis:
+    """A circuit in a target's cells: the one netlist that is checked, counted and routed."""
+
+    #: Its folder holds `NETLIST`.
+    entry: cache.Entry
+    library: gates.Library
+    #: The resources, as far as they are known before routing.
+    area: Figures
+
+    @property
+    def key(self) -> str | None:
+        return cache.checksum(self.entry.folder / NETLIST)
+
+    def netlist(self) -> dict[str, Any]:
+        return read_netlist(self.entry.folder)
+
+    def simulate(self, ports: Sequence[StreamPort], phases: Iterable[Phase], folder: Path) -> Trace:
+        return gates.run(self.netlist(), self.library, ports, phases, folder)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Flow:
     """A target. Its fields are the options that a sweep may set, declared with `parameter`."""
 
     name: ClassVar[str]
-    #: The figures that `measure` returns, in the order of their columns.
+    #: The figures that `implement` returns, in the order of their columns.
     columns: ClassVar[tuple[str, ...]]
     #: The YoWASP tools that it runs.
     programs: ClassVar[tuple[str, ...]] = ("yosys",)
@@ -63,7 +83,7 @@ class Flow:
     uses_bench: ClassVar[bool] = False
 
     def recipe(self) -> object:
-        """All but the circuit that decides the figures: scripts, flags, versions, file hashes.
+        """All but the circuit that decides the figures: scripts, flags, versions and code.
 
         It starts no program, since `dse sweep --check` calls it.
         """
@@ -73,8 +93,13 @@ class Flow:
         """The row's `device` and `seeds`, where they apply, and `tools` if it runs others."""
         return {}
 
-    def measure(self, subject: Subject) -> dict[str, Any]:
+    def synthesise(self, subject: Subject) -> Synthesis:
+        """The first stage. Raises `NoFit` for a circuit that the device cannot hold."""
         raise NotImplementedError
+
+    def implement(self, subject: Subject, synthesis: Synthesis) -> Figures:
+        """The second stage: routing, timing and power, where the target has them."""
+        return synthesis.area
 
     def options(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
@@ -82,19 +107,28 @@ class Flow:
         return {option.name: value for option, value in chosen if value != option.default}
 
 
-def synthesise(subject: Subject, script: str) -> cache.Entry:
-    """Run a script that reads circuit.il and writes stat.json and netlist.json.
+def fpga_script(*commands: str) -> str:
+    """A script for `run_script`, around the commands that synthesise and write netlist.json."""
+    lines = [
+        # Otherwise ABC9 ties to x a kept bit that comes from logic and feeds a carry chain.
+        "scratchpad -set abc9.xaiger 1",
+        'logger -werror "Driver-driver|multiple conflicting drivers"',
+        "read_rtlil circuit.il",
+        *commands,
+        "tee -q -o stat.json stat -json",
+    ]
+    return "\n".join(lines) + "\n"
 
-    The entry's `cells` counts each type of cell, and its folder holds `NETLIST`.
-    """
+
+def run_script(subject: Subject, script: str) -> cache.Entry:
+    """The entry's `cells` counts each type of cell, and its folder holds `NETLIST`."""
 
     def compute(folder: Path) -> dict[str, Any]:
         (folder / "circuit.il").write_text(subject.netlist.rtlil, encoding="utf-8")
         (folder / "synth.ys").write_text(script, encoding="utf-8")
         tools.run("yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], folder)
-        cells = read_report(folder / "stat.json")["design"]["num_cells_by_type"]
-        netlist = json.dumps(read_report(folder / "netlist.json"), separators=(",", ":"))
-        (folder / NETLIST).write_bytes(gzip.compress(netlist.encode(), 3, mtime=0))
+        cells = tools.read_report(folder / "stat.json")["design"]["num_cells_by_type"]
+        write_netlist(folder, tools.read_report(folder / "netlist.json"))
         (folder / "netlist.json").unlink()
         return {"cells": {kind: count for kind, count in cells.items() if kind != "$scopeinfo"}}
 
@@ -102,9 +136,10 @@ def synthesise(subject: Subject, script: str) -> cache.Entry:
     return subject.step("synthesis", inputs, compute, [NETLIST])
 
 
-def read_report(path: Path) -> Any:
-    """A tool's JSON output. The tools do not notice when a full disk cuts it short."""
-    try:
-        return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
-        raise ToolError(f"{path.name} is missing or cut short; is the disk full?") from None
+def write_netlist(folder: Path, netlist: Mapping[str, Any]) -> None:
+    text = json.dumps(netlist, separators=(",", ":"))
+    (folder / NETLIST).write_bytes(gzip.compress(text.encode(), 3, mtime=0))
+
+
+def read_netlist(folder: Path) -> dict[str, Any]:
+    return json.loads(gzip.decompress((folder / NETLIST).read_bytes()))

@@ -1,8 +1,6 @@
 """Runs a bench on a circuit, in Amaranth's simulator or compiled with CXXRTL."""
 
-import sys
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -20,31 +18,12 @@ def simulate(
     circuit: wiring.Component,
     phases: Iterable[Phase],
     *,
-    simulator: Literal["auto", "amaranth", "cxxrtl"] = "auto",
+    simulator: Literal["amaranth", "cxxrtl"] = "cxxrtl",
     vcd: Path | None = None,
 ) -> Trace:
-    """Run `phases` from power-up. Raises `WrongResult` at the first unexpected word, or a hang.
-
-    `auto` compiles the circuit, and falls back on Amaranth's simulator if there is no compiler.
-    """
-    if simulator == "amaranth" or (simulator == "auto" and not can_compile()):
+    """Run `phases` from power-up. Raises `WrongResult` at the first unexpected word, or a hang."""
+    if simulator == "amaranth":
         return interpreted.run(circuit, phases, vcd)
     if vcd:
         return compiled.run(Netlist(readable_rtlil(circuit), stream_ports(circuit)), phases, vcd)
     return compiled.run(elaborate(circuit), phases)
-
-
-def can_compile() -> bool:
-    """Whether there is a C++ compiler. If not, tells the user once what that costs."""
-    if compiled.find_compiler() is None:
-        _announce_fallback()
-        return False
-    return True
-
-
-@cache
-def _announce_fallback() -> None:
-    print(
-        "No C++ compiler found, so using Amaranth's much slower simulator; install g++ or clang++.",
-        file=sys.stderr,
-    )

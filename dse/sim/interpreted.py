@@ -1,4 +1,4 @@
-"""Runs a bench in Amaranth's own simulator. `driver.cpp` keeps the same rules, cycle for cycle."""
+"""Runs a bench in Amaranth's own simulator. `bench.h` keeps the same rules, cycle for cycle."""
 
 from collections.abc import Iterable
 from contextlib import nullcontext

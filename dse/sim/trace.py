@@ -68,3 +68,13 @@ def check(phase: Phase, seen: PhaseTrace, ports: Sequence[StreamPort], hung: boo
             )
     if hung:
         raise WrongResult(f"{phase.name}: no word moved for {phase.patience} cycles")
+
+
+def check_same(seen: Trace, original: Trace) -> None:
+    """Raise `WrongResult` unless two forms of a circuit moved the same words in the same cycles."""
+    for phase, wanted in zip(seen, original, strict=True):
+        for stream, words in wanted.outputs.items():
+            if phase.outputs[stream] != words:
+                raise WrongResult(f"{phase.name}: {stream} gave other words")
+        if phase != wanted:
+            raise WrongResult(f"{phase.name}: words moved in other cycles")

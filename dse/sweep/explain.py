@@ -1,6 +1,5 @@
 """Where a measured circuit's cells and delay are, in its author's own signal names."""
 
-import gzip
 import json
 import re
 from collections import Counter, defaultdict, deque
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dse.flows.base import NETLIST
+from dse.flows.base import NETLIST, read_netlist
 from dse.sweep.point import Point
 
 _SHORT_NAME = re.compile(r"(?<![A-Za-z0-9])n\d+(?![A-Za-z0-9])")
@@ -28,8 +27,7 @@ def explanation(point: Point, logs: Sequence[Path]) -> str:
     lines = ["", "Logs:", *(f"  {folder}" for folder in logs)]
     for folder in logs:
         if (folder / NETLIST).exists():
-            netlist = json.loads(gzip.decompress((folder / NETLIST).read_bytes()))
-            lines += _cells(netlist["modules"]["top"], rename)
+            lines += _cells(read_netlist(folder)["modules"]["top"], rename)
         if (folder / "report.json").exists():
             lines += _critical_path(json.loads((folder / "report.json").read_bytes()), rename)
     return "\n".join(lines)

@@ -10,7 +10,6 @@ from typing import Any
 from dse import user
 from dse.core import tools
 from dse.core.errors import ToolError, ToolTimeout
-from dse.sim import can_compile
 from dse.sweep.outcome import Job, Outcome, start_order
 from dse.sweep.rows import make_row
 from dse.sweep.worker import Worker
@@ -25,8 +24,6 @@ def run_jobs(
     jobs: Sequence[Job], limit: float, workers: int | None = None
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Each job's index and outcome, as it finishes. Closing the generator kills every tool."""
-    if not all(job.keys_only for job in jobs):
-        can_compile()  # if not, this says so once, and the workers need not
     programs = {program for job in jobs for program in job.programs}
     if cold := sorted(p for p in programs if not tools.is_warm(p)):
         print(f"First use of {' and '.join(cold)}: compiling for a minute or two.", file=sys.stderr)

@@ -17,6 +17,7 @@ from dse import designs
 from dse.core import values
 from dse.core.errors import BadInput
 from dse.designs.base import Design, parameter
+from dse.sim import compiled
 from dse.user.families import check_names
 
 if TYPE_CHECKING:
@@ -75,10 +76,10 @@ class VerilogDesign(Design):
         model = self._model()
         return model.bench() if model else None
 
-    def simulate(self, phases: Iterable[Phase], vcd: Path | None = None) -> Trace:
-        from dse.sim import compiled
-
-        return compiled.run(self.netlist(), phases, vcd)
+    def simulate(
+        self, phases: Iterable[Phase], vcd: Path | None = None, *, netlist: Netlist | None = None
+    ) -> Trace:
+        return compiled.run(netlist or self.netlist(), phases, vcd)
 
     def figures(self, trace: Trace) -> dict[str, int]:
         if model := self._model():

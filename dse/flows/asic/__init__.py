@@ -1,15 +1,19 @@
-"""Standard cells: mapping by Yosys and ABC, then delay and power by OpenSTA."""
+"""Standard cells: mapping by Yosys and ABC, delay by OpenSTA, and power from the cells' tables."""
 
-import gzip
-import json
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dse.core import cache, tools
+from dse.core.fingerprint import code_key
+from dse.core.netlist import TOP
 from dse.designs.base import parameter
 from dse.flows.asic import activity, library, mapping, sta
-from dse.flows.base import NETLIST, Flow, Subject
+from dse.flows.asic.liberty import read_library
+from dse.flows.asic.power import Energies
+from dse.flows.base import Figures, Flow, Subject, Synthesis
+from dse.sim import gates
 from dse.sim.bench import bench_key
 from hdl.errors import ParameterError
 
@@ -32,62 +36,85 @@ class Asic(Flow):
     liberty: str = parameter(library.DEFAULT, "the Liberty file of the cell library")
 
     def recipe(self) -> object:
-        scripts = [mapping.SCRIPTS, sta.SCRIPTS, activity.recipe()]
+        scripts = [mapping.SCRIPTS, sta.SCRIPT, activity.recipe(), _code_key()]
         return [scripts, tools.version("yosys"), library.checksum(self.liberty)]
 
     def provenance(self) -> dict[str, str]:
         return {"device": Path(self.liberty).stem}
 
-    def measure(self, subject: Subject) -> dict[str, Any]:
+    def synthesise(self, subject: Subject) -> Synthesis:
         if subject.design.has_loops:
             raise ParameterError("a combinational loop has no delay to measure; use an FPGA target")
         liberty = library.locate(self.liberty)
-        opensta = sta.version()
-        mapped = mapping.synthesise(subject, liberty)
+        sta.version()  # If it is missing, say so before the long steps.
+        entry = mapping.synthesise(subject, liberty)
+        area = {column: entry.values[column] for column in ("nand2", "ffs", "library")}
+        return Synthesis(entry, gates.Library(needs_reset=True), area | {"area": area["nand2"]})
+
+    def implement(self, subject: Subject, synthesis: Synthesis) -> Figures:
+        liberty, opensta, mapped = library.locate(self.liberty), sta.version(), synthesis.entry
+        ports = synthesis.netlist()["modules"][TOP]["ports"]
+        wrapper = sta.between_registers(ports, mapped.values["clock"], mapped.values["flip_flop"])
         timed = subject.step(
             "timing",
-            [mapped.key, sta.SCRIPTS, opensta],
-            lambda folder: sta.time(folder, liberty, mapped),
+            [mapped.key, wrapper, sta.SCRIPT, opensta],
+            lambda folder: sta.time(folder, liberty, synthesis, wrapper),
             [sta.DELAYS],
         )
         delay_ns = timed.values["delay_ns"]
         return {
-            **{column: mapped.values[column] for column in ("nand2", "ffs", "library")},
-            "area": mapped.values["nand2"],
+            **synthesis.area,
             "delay_ns": delay_ns,
             "fmax_mhz": round(1000 / delay_ns, 2),
-            **_power(subject, liberty, mapped, timed),
+            **_power(subject, liberty, synthesis, timed),
             "opensta": opensta,
         }
 
 
-def _power(
-    subject: Subject, liberty: Path, mapped: cache.Entry, timed: cache.Entry
-) -> dict[str, Any]:
+def _power(subject: Subject, liberty: Path, mapped: Synthesis, timed: cache.Entry) -> Figures:
     """Power at the fastest clock. A circuit that cannot be simulated gets none."""
-    phases = activity.workload(subject.design) if subject.verify_key else []
+    phases = activity.workload(subject.design)
     if not phases:
         return dict.fromkeys(_POWER_COLUMNS)
-    delay_ns = timed.values["delay_ns"]
 
     def compute(folder: Path) -> dict[str, Any]:
-        netlist = json.loads(gzip.decompress((mapped.folder / NETLIST).read_bytes()))
-        gates = activity.Gates(netlist, sta.read_delays(timed.folder / sta.DELAYS))
-        pins = gates.simulate(folder, subject.netlist.ports, phases)
-        return sta.power(folder, liberty, mapped, delay_ns, pins)
+        netlist = mapped.netlist()
+        simulator = activity.Gates(netlist, sta.read_delays(timed.folder / sta.DELAYS))
+        seen = simulator.simulate(folder, subject.netlist.ports, phases)
+        return {"toggles": [*seen.toggles.items()], "settled": [*seen.settled.items()]}
 
-    inputs = [timed.key, activity.recipe(), bench_key(phases)]
-    milliwatts = subject.step("power", inputs, compute).values
-    picojoules = milliwatts["working"] * delay_ns
-    cycles = subject.figures.get("cycles")
+    counted = subject.step("toggles", [timed.key, activity.recipe(), bench_key(phases)], compute)
+    top, clock = mapped.netlist()["modules"][TOP], mapped.entry.values["clock"]
+    return power_figures(
+        Energies(read_library(liberty.read_text(encoding="utf-8", errors="replace")), top),
+        activity.Activity(**{name: dict(rates) for name, rates in counted.values.items()}),
+        top["ports"][clock]["bits"] if clock else [],
+        timed.values["delay_ns"],
+        subject.figures.get("cycles"),
+    )
+
+
+def power_figures(
+    energies: Energies, seen: activity.Activity, clock: list[int], delay_ns: float, cycles: Any
+) -> Figures:
+    leaked = energies.leakage_watts * delay_ns * 1e3
+    working, settled, idle = (
+        1e12 * energies.per_cycle({**toggles, **dict.fromkeys(clock, 2)}) + leaked
+        for toggles in (seen.toggles, seen.settled, {})
+    )
     figures = {
-        "power_mw": milliwatts["working"],
-        "energy_nj": cycles and picojoules * cycles / 1000,
-        "energy_pj_per_cycle": picojoules,
-        "glitch_share": round(1 - milliwatts["settled"] / milliwatts["working"], 3),
-        "idle_power_mw": milliwatts["idle"],
+        "power_mw": working / delay_ns,
+        "energy_nj": cycles and working * cycles / 1000,
+        "energy_pj_per_cycle": working,
+        "glitch_share": round(1 - settled / working, 3),
+        "idle_power_mw": idle / delay_ns,
     }
     return {name: value and float(f"{value:.5g}") for name, value in figures.items()}
+
+
+@functools.cache
+def _code_key() -> str:
+    return code_key(power_figures, read_library, sta.between_registers, classes=[Energies])
 
 
 FLOW = Asic

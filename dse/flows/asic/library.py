@@ -12,7 +12,7 @@ from dse.core.errors import BadInput, ToolError
 DEFAULT = "/usr/share/qflow/tech/osu018/osu018_stdcells.lib"
 # The default file's checksum, so that results can be checked where it is not installed.
 _DEFAULT_CHECKSUM = "86f79b2000f1ac46"
-INSTALL = "on Debian or Ubuntu, run: sudo apt install opensta qflow-tech-osu018 g++"
+INSTALL = "on Debian or Ubuntu, run: sudo apt install opensta qflow-tech-osu018"
 
 #: A truth table is one 64-bit word.
 _MAX_INPUTS = 6
@@ -122,3 +122,26 @@ def smallest(modules: Mapping[str, Any], gate: str) -> tuple[float, str]:
     if not found:
         raise BadInput(f"the Liberty file has no {gate} with an area, and the asic flow needs one")
     return min(found)
+
+
+def plainest_flip_flop(modules: Mapping[str, Any]) -> dict[str, str]:
+    """The smallest D flip-flop's `cell`, and its `clock`, `data` and `output` pins."""
+    found = []
+    for name, module in modules.items():
+        if cell := Cell.of(module):
+            held = _copies(cell.next_state)
+            for pin, state in _copies(cell.outputs).items():
+                if state in held:
+                    pins = {"clock": cell.clock_pins[0], "data": held[state], "output": pin}
+                    found.append((float(module["attributes"].get("area", 0)), name, pins))
+    if not found:
+        raise BadInput("the Liberty file has no D flip-flop, and the asic flow needs one")
+    _, name, pins = min(found, key=lambda candidate: candidate[:2])
+    return {"cell": name, **pins}
+
+
+def _copies(functions: Mapping[str, Function]) -> dict[str, str]:
+    """Those functions that only pass one input on, and that input."""
+    return {
+        name: f.inputs[0] for name, f in functions.items() if (len(f.inputs), f.table) == (1, 2)
+    }

@@ -1,7 +1,5 @@
 """Maps a circuit onto a cell library, for least area."""
 
-import gzip
-import json
 import re
 import shutil
 from collections import Counter
@@ -12,7 +10,7 @@ from dse.core import cache, tools
 from dse.core.errors import ToolError
 from dse.core.netlist import TOP
 from dse.flows.asic import library
-from dse.flows.base import NETLIST, NoFit, Subject, read_report
+from dse.flows.base import NETLIST, NoFit, Subject, write_netlist
 
 VERILOG = "mapped.v"
 LIBERTY = "cells.lib"
@@ -32,6 +30,7 @@ write_json models.json
     # Standard cells have no value at power-up, so synthesis may not rely on one. A RAM's
     # flip-flops are made during `synth`, and lose theirs after it.
     "synth.ys": f"""\
+logger -werror "Driver-driver|multiple conflicting drivers"
 read_rtlil circuit.il
 hierarchy -top {TOP}; proc; setattr -unset init
 synth -flatten -noabc -top {TOP}; setattr -unset init
@@ -57,15 +56,15 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
             (folder / file).write_text(text, encoding="utf-8")
         if re.search(r"^\s*memory ", subject.netlist.rtlil, re.MULTILINE):
             tools.run("yosys", ["-q", "-s", "memories.ys"], folder)
-            _check_memories(read_report(folder / "memories.json"))
+            _check_memories(tools.read_report(folder / "memories.json"))
         tools.run("yosys", ["-q", "-s", "models.ys"], folder)
-        models = read_report(folder / "models.json")["modules"]
+        models = tools.read_report(folder / "models.json")["modules"]
         nand2_area, _ = library.smallest(models, "two-input NAND")
         _, inverter = library.smallest(models, "inverter")
         # ABC sees flip-flop outputs as inputs, and buffers those only if it knows what drives them.
         (folder / "drive.abc").write_text(f"set_driving_cell {inverter}\n", encoding="utf-8")
         tools.run("yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], folder)
-        top = read_report(folder / "top.json")["modules"][TOP]
+        top = tools.read_report(folder / "top.json")["modules"][TOP]
         for file in (LIBERTY, "models.json", "top.json"):
             (folder / file).unlink()
 
@@ -76,8 +75,9 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
         for instance in top["cells"].values():
             ports = models[instance["type"]]["ports"]
             instance["port_directions"] = {pin: port["direction"] for pin, port in ports.items()}
-        netlist = json.dumps({"modules": {**{kind: models[kind] for kind in used}, TOP: top}})
-        (folder / NETLIST).write_bytes(gzip.compress(netlist.encode(), 3, mtime=0))
+        # Even a circuit with no flip-flop is timed between two of the library's.
+        flop = library.plainest_flip_flop(models)
+        write_netlist(folder, {"modules": {**{kind: models[kind] for kind in used}, TOP: top}})
         area = sum(float(models[kind]["attributes"]["area"]) * n for kind, n in used.items())
         clocked = {
             kind: cell.clock_pins for kind, cell in cells.items() if cell and cell.clock_pins
@@ -92,6 +92,7 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
             "nand2": round(area / nand2_area, 1),
             "ffs": sum(used[kind] for kind in clocked),
             "clock": _clock_port(top["ports"], clock_nets),
+            "flip_flop": flop,
             "cells": dict(used),
         }
 
@@ -113,7 +114,9 @@ def _check_memories(design: dict[str, Any]) -> None:
         )
 
 
-def _clock_port(ports: dict[str, Any], clock_nets: set[int]) -> str:
+def _clock_port(ports: dict[str, Any], clock_nets: set[int]) -> str | None:
+    if not clock_nets:
+        return None
     for name, port in ports.items():
         if port["direction"] == "input" and set(port["bits"]) == clock_nets:
             return name

@@ -1,26 +1,12 @@
-// Runs a bench on a CXXRTL model: phases on standard input, what was seen on standard output.
-// `compiled.py` writes and reads both, and `interpreted.py` keeps the same rules, cycle for cycle.
-// `model.h` defines the circuit, and `ports.h` lists its streams as STREAMS.
+// Runs a bench on any model: phases on standard input, what was seen on standard output.
+// `driver.py` writes and reads both, and `interpreted.py` keeps the same rules, cycle for cycle.
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
 
-#include "model.h"
-#ifdef WAVEFORM
-#include <cxxrtl/cxxrtl_vcd.h>
-#endif
-
-namespace {
-
 constexpr uint64_t STALL_PERIOD = 251;
-
-// Where a port's bits are kept. An input that is a `wire` takes its value through `next`.
-template <size_t N> uint32_t *in(cxxrtl::value<N> &port) { return port.data; }
-template <size_t N> uint32_t *in(cxxrtl::wire<N> &port) { return port.next.data; }
-template <size_t N> uint32_t *out(cxxrtl::value<N> &port) { return port.data; }
-template <size_t N> uint32_t *out(cxxrtl::wire<N> &port) { return port.curr.data; }
 
 struct Stream {
     bool is_input;
@@ -85,30 +71,8 @@ void end_phase(const Stream &s) {
     write_all(s.arrivals.data(), s.arrivals.size() * sizeof(uint64_t));
 }
 
-}  // namespace
-
-int main(int, char **argv) {
-    static cxxrtl_design::p_top top;
-#include "ports.h"
-    Stream streams[] = {STREAMS};
-
-#ifdef WAVEFORM
-    cxxrtl::debug_items items;
-    top.debug_info(&items, nullptr, "top ");
-    cxxrtl::vcd_writer vcd;
-    vcd.timescale(1, "ns");
-    vcd.add_without_memories(items);
-    FILE *waveform = fopen(argv[1], "w");
-    if (!waveform) return 5;
-    auto record = [&](uint64_t half_cycle) {
-        vcd.sample(5 * half_cycle);
-        fwrite(vcd.buffer.data(), 1, vcd.buffer.size(), waveform);
-        vcd.buffer.clear();
-    };
-#else
-    auto record = [](uint64_t) {};
-#endif
-
+// `step(level)` sets the clock, and lets the model settle on its inputs.
+template <class Step> int run_bench(std::vector<Stream> &streams, Step step) {
     uint64_t cycle = 0, limits[2];
     while (fread(limits, sizeof limits, 1, stdin) == 1) {
         const uint64_t min_cycles = limits[0], patience = limits[1], start = cycle;
@@ -119,14 +83,10 @@ int main(int, char **argv) {
             for (auto &s : streams) waiting |= s.moved < s.count;
             if (!waiting && cycle - start >= min_cycles) break;
             for (auto &s : streams) drive(s, (cycle - start) % STALL_PERIOD);
-            *in(top.p_clk) = 0;
-            top.step();
-            record(2 * cycle);
+            step(false);
             for (auto &s : streams) moved |= sample(s, cycle);
             idle = moved || !waiting ? 0 : idle + 1;
-            *in(top.p_clk) = 1;
-            top.step();
-            record(2 * cycle + 1);
+            step(true);
             cycle++;
         }
         uint64_t head[] = {start, cycle, idle >= patience};

@@ -1,19 +1,24 @@
 """Xilinx 7-series: synthesis by Yosys. It gives area in the papers' own cells, and no Fmax."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from dse.core import tools
 from dse.core.errors import ToolError
-from dse.flows.base import Flow, Subject, synthesise
+from dse.core.fingerprint import code_key
+from dse.flows.base import Flow, Subject, Synthesis, fpga_script, run_script
+from dse.flows.xc7.cells import LIBRARY
 
-SCRIPT = """\
-read_rtlil circuit.il
-synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top top
-tee -q -o stat.json stat -json
-json -o netlist.json top
-"""
+_SYNTH = "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top top"
+SCRIPT = fpga_script(
+    f"{_SYNTH} -run :map_dsp",
+    # A DSP's registers reset to zero, but Yosys would put one with any other reset value there.
+    # It compares only the lowest 32 bits of a value, so every wider register is kept out too.
+    "dffunmap -srst-only r:SRST_VALUE>0 r:SRST_VALUE<0 r:WIDTH>32",
+    f"{_SYNTH} -run map_dsp:",
+    "json -o netlist.json top",
+)
 
 #: What each cell occupies. Block RAM is counted in 18-kbit halves.
 _COST = {
@@ -31,8 +36,21 @@ _COST = {
     "dsps": {"DSP48E1": 1},
     "brams": {"RAMB18E1": 1, "RAMB36E1": 2},
 }
-#: Carry chains and wide multiplexers come with a slice's LUTs.
-_FREE = {"CARRY4", "MUXF7", "MUXF8", "GND", "VCC"}
+#: Carry chains and wide multiplexers come with a slice's LUTs, and buffers lie outside the fabric.
+_FREE = {
+    "CARRY4",
+    "MUXF7",
+    "MUXF8",
+    "GND",
+    "VCC",
+    "BUFG",
+    "BUFGCE",
+    "BUFHCE",
+    "BUFGCTRL",
+    "IBUF",
+    "IBUFG",
+    "OBUF",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,13 +59,14 @@ class Xc7(Flow):
     columns = ("luts", "ffs", "dsps", "brams")
 
     def recipe(self) -> object:
-        return [SCRIPT, tools.version("yosys")]
+        return [SCRIPT, tools.version("yosys"), _code_key()]
 
     def provenance(self) -> dict[str, str]:
         return {"device": "xc7"}
 
-    def measure(self, subject: Subject) -> dict[str, Any]:
-        return count(synthesise(subject, SCRIPT).values["cells"])
+    def synthesise(self, subject: Subject) -> Synthesis:
+        entry = run_script(subject, SCRIPT)
+        return Synthesis(entry, LIBRARY, count(entry.values["cells"]))
 
 
 def count(cells: Mapping[str, int]) -> dict[str, int]:
@@ -57,6 +76,11 @@ def count(cells: Mapping[str, int]) -> dict[str, int]:
         figure: sum(cells.get(kind, 0) * cost for kind, cost in costs.items())
         for figure, costs in _COST.items()
     }
+
+
+@functools.cache
+def _code_key() -> str:
+    return code_key(count)
 
 
 FLOW = Xc7

@@ -1,35 +1,27 @@
 // Simulates a mapped netlist event by event, and counts the toggles of every net.
-// It stands in for a CXXRTL model behind the bench driver. `activity.py` writes gates.txt, and
-// reads toggles.txt.
+// `activity.py` writes the table that the first argument names, and reads the counts from the second.
 //
 // Each gate has its own delay for each input and edge. Delays are inertial: a pulse that is over
 // before a gate has responded does not pass. Pulses that do pass are the glitches.
-#include <cstddef>
-#include <cstdint>
 #include <fstream>
-#include <vector>
 
-namespace cxxrtl {
-template <size_t N> struct value { uint32_t data[(N + 31) / 32] = {}; };
-template <size_t N> struct wire { value<N> curr, next; };
-}  // namespace cxxrtl
+#include "ports.h"
 
 class Gates {
     struct Reader { uint32_t gate; uint16_t delay[2]; uint8_t mask; };
     // Net i is driven by gate i, if it has one. `due` is when its pending change happens, or 0.
     struct Net { uint64_t table = 0; uint32_t due = 0; uint8_t row = 0, level = 0, settled = 0; };
-    struct Counts { uint64_t high = 0, toggles = 0, settled_toggles = 0; };
+    struct Counts { uint64_t toggles = 0, settled_toggles = 0; };
     struct Flop { uint32_t d, q; uint8_t sampled; };
-    struct Port { uint32_t *data; bool is_input; std::vector<uint32_t> nets; };
 
     std::vector<Net> nets;
     std::vector<std::vector<Reader>> readers;
     std::vector<Counts> counts;
     std::vector<Flop> flops;
-    std::vector<Port> ports;
     std::vector<std::vector<uint32_t>> agenda;  // the nets that are due at each time
     uint64_t cycles = 0;
     bool counting = false;
+    uint32_t count_switch;
 
     void reconsider(uint32_t gate, uint32_t now, const uint16_t delay[2]) {
         Net &net = nets[gate];
@@ -71,41 +63,35 @@ class Gates {
         settle();
         cycles += counting;
         for (size_t i = 0; i < nets.size(); i++) {
-            if (counting) {
-                counts[i].high += nets[i].level;
-                counts[i].settled_toggles += nets[i].level != nets[i].settled;
-            }
+            counts[i].settled_toggles += counting && nets[i].level != nets[i].settled;
             nets[i].settled = nets[i].level;
         }
     }
 
-protected:
-    // `wires` are the bits of each port, in the order of gates.txt. Flip-flops start at zero, and
-    // one cycle of reset follows.
-    void load(std::vector<uint32_t *> wires) {
-        std::ifstream file("gates.txt");
-        auto next = [&] { uint64_t number = 0; file >> number; return number; };
-        nets.resize(next());
+public:
+    Ports ports;
+
+    // Flip-flops start at zero, and one cycle of reset follows.
+    explicit Gates(Numbers numbers) {
+        nets.resize(numbers.next());
         readers.resize(nets.size());
         counts.resize(nets.size());
-        const uint32_t reset = next();
+        const uint32_t reset = numbers.next();
+        count_switch = numbers.next();
         const uint16_t at_once[2] = {1, 1};
-        for (size_t gates = next(); gates; gates--) {
-            const uint32_t gate = next();
-            nets[gate].table = next();
-            for (size_t inputs = next(), i = 0; i < inputs; i++) {
-                auto &of_input = readers[next()];
-                of_input.push_back({gate, {uint16_t(next()), uint16_t(next())}, uint8_t(1 << i)});
+        for (size_t gates = numbers.next(); gates; gates--) {
+            const uint32_t gate = numbers.next();
+            nets[gate].table = numbers.next64();
+            for (size_t inputs = numbers.next(), i = 0; i < inputs; i++) {
+                auto &of_input = readers[numbers.next()];
+                const uint16_t fall = numbers.next(), rise = numbers.next();
+                of_input.push_back({gate, {fall, rise}, uint8_t(1 << i)});
             }
             reconsider(gate, 0, at_once);
         }
-        flops.resize(next());
-        for (Flop &flop : flops) flop = {uint32_t(next()), uint32_t(next()), 0};
-        for (uint32_t *data : wires) {
-            Port port{data, next() != 0, std::vector<uint32_t>(next())};
-            for (uint32_t &net : port.nets) net = next();
-            ports.push_back(port);
-        }
+        flops.resize(numbers.next());
+        for (Flop &flop : flops) flop = {numbers.next(), numbers.next(), 0};
+        ports.load(numbers);
         set(reset, 1);
         settle();
         clock();
@@ -113,24 +99,29 @@ protected:
         settle();
     }
 
-    void advance(bool rising_edge, bool count) {
-        counting = count;
+    void step(bool rising_edge) {
         if (rising_edge) return clock();
-        for (Port &port : ports)
-            for (size_t i = 0; port.is_input && i < port.nets.size(); i++)
-                set(port.nets[i], port.data[i / 32] >> i % 32 & 1);
+        // The stream that turns counting on comes first.
+        ports.drive([&](uint32_t net, uint8_t level) {
+            if (net == count_switch) counting = level;
+            set(net, level);
+        });
         settle();
-        for (Port &port : ports)
-            for (size_t i = 0; !port.is_input && i < port.nets.size(); i++) {
-                port.data[i / 32] &= ~(1u << i % 32);
-                port.data[i / 32] |= uint32_t(nets[port.nets[i]].level) << i % 32;
-            }
+        ports.sample([&](uint32_t net) { return nets[net].level; });
     }
 
-public:
-    ~Gates() {
-        std::ofstream file("toggles.txt");
+    bool write_counts(const char *path) {
+        std::ofstream file(path);
         file << cycles << '\n';
-        for (Counts &c : counts) file << c.high << ' ' << c.toggles << ' ' << c.settled_toggles << '\n';
+        for (Counts &c : counts) file << c.toggles << ' ' << c.settled_toggles << '\n';
+        return bool(file.flush());
     }
 };
+
+int main(int, char **argv) {
+    Gates gates{Numbers(argv[1])};
+    const int status = run_bench(gates.ports.streams, [&](bool level) { gates.step(level); });
+    if (status || gates.write_counts(argv[2])) return status;
+    fprintf(stderr, "cannot write %s; is the disk full?", argv[2]);
+    return 5;
+}

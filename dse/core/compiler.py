@@ -1,0 +1,32 @@
+"""Builds the simulators, with the system's C++ compiler or else the one in the package `ziglang`."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dse.core import cache, tools
+
+PROGRAM = "simulator"
+
+
+def compile_program(sources: Sequence[Path], flags: Sequence[str], folder: Path) -> None:
+    """Leave `PROGRAM` in `folder`. The first of `sources` includes the others by their names."""
+    names = [os.environ["CXX"]] if os.environ.get("CXX") else ["g++", "clang++", "c++"]
+    installed = next(filter(None, map(shutil.which, names)), None)
+    for source in sources:
+        shutil.copyfile(source, folder / source.name)
+    arguments = ["-std=c++17", "-w", *flags, sources[0].name, "-o", PROGRAM]
+    tools.run(installed or "zig", arguments if installed else ["c++", "-s", *arguments], folder)
+
+
+def program(*sources: Path) -> Path:
+    """A program that needs only these files, compiled now or found in the cache."""
+
+    def compute(folder: Path) -> dict[str, Any]:
+        compile_program(sources, ["-O2"], folder)
+        return {}
+
+    key = cache.digest([*map(cache.checksum, sources)])
+    return cache.step("simulators", key, compute, [PROGRAM]).folder / PROGRAM

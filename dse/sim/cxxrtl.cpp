@@ -1,0 +1,51 @@
+// A CXXRTL model behind the bench. `model.h` defines the circuit, and `ports.h` its STREAMS and
+// its CLOCK. With WAVEFORM, the first argument names a file for the waveform.
+#include <cerrno>
+
+#include "bench.h"
+#include "model.h"
+#include "ports.h"
+#ifdef WAVEFORM
+#include <cxxrtl/cxxrtl_vcd.h>
+#endif
+
+// Where a port's bits are kept. An input that is a `wire` takes its value through `next`.
+template <size_t N> uint32_t *in(cxxrtl::value<N> &port) { return port.data; }
+template <size_t N> uint32_t *in(cxxrtl::wire<N> &port) { return port.next.data; }
+template <size_t N> uint32_t *out(cxxrtl::value<N> &port) { return port.data; }
+template <size_t N> uint32_t *out(cxxrtl::wire<N> &port) { return port.curr.data; }
+
+int main(int, char **argv) {
+    static cxxrtl_design::p_top top;
+    static cxxrtl::value<1> no_clock;
+    std::vector<Stream> streams = {STREAMS};
+    auto step = [](bool level) {
+        *in(CLOCK) = level;
+        top.step();
+    };
+#ifndef WAVEFORM
+    return run_bench(streams, step);
+#else
+    cxxrtl::debug_items items;
+    top.debug_info(&items, nullptr, "top ");
+    cxxrtl::vcd_writer vcd;
+    vcd.timescale(1, "ns");
+    vcd.add_without_memories(items);
+    auto require = [&](bool written) {
+        if (written) return;
+        fprintf(stderr, "cannot write the waveform %s: %s", argv[1], strerror(errno));
+        exit(5);
+    };
+    FILE *file = fopen(argv[1], "w");
+    require(file);
+    uint64_t half_cycles = 0;
+    const int status = run_bench(streams, [&](bool level) {
+        step(level);
+        vcd.sample(5 * half_cycles++);
+        require(fwrite(vcd.buffer.data(), 1, vcd.buffer.size(), file) == vcd.buffer.size());
+        vcd.buffer.clear();
+    });
+    require(!fclose(file));
+    return status;
+#endif
+}

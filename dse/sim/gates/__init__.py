@@ -1,0 +1,80 @@
+"""Runs a bench on a synthesised netlist.
+
+One program, compiled once, reads any netlist as a table. Compiling each netlist would take longer
+than synthesising it.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dse.core import compiler
+from dse.core.netlist import TOP, StreamPort
+from dse.sim import driver
+from dse.sim.bench import Phase
+from dse.sim.gates import models
+from dse.sim.gates.cell import Cell, Model
+from dse.sim.gates.ports import HEADERS
+from dse.sim.gates.schedule import Schedule
+from dse.sim.gates.table import CLOCK, RESET, ZERO, Table
+from dse.sim.trace import Trace
+
+_MACHINE = Path(__file__).with_name("machine.cpp")
+
+
+@dataclass(frozen=True)
+class Library:
+    """Where a target's cells get their behaviour."""
+
+    #: The Yosys command that reads their models. If none, the netlist holds them as simple gates.
+    reading: str | None = None
+    #: Models of the cells for which Yosys has none.
+    own: Mapping[str, Model] = field(default_factory=dict)
+    #: Whether flip-flops lack initial values, so that a cycle of `rst` must come first.
+    needs_reset: bool = False
+
+
+def run(
+    netlist: Mapping[str, Any],
+    library: Library,
+    streams: Sequence[StreamPort],
+    phases: Iterable[Phase],
+    folder: Path,
+) -> Trace:
+    """Run `phases` from power-up on Yosys's JSON of a flat netlist. `folder` is for working files.
+
+    Raises `WrongResult` at the first unexpected word, and `NoModel` for a cell that has none.
+    """
+    top, table = netlist["modules"][TOP], Table()
+    table.initial[RESET] = library.needs_reset
+    nets = defaultdict(table.net, models.CONSTANTS)
+    wires = {name: [nets[bit] for bit in port["bits"]] for name, port in top["ports"].items()}
+    in_streams = {wire for stream in streams for wire in stream.wires}
+    inputs, outputs = [], []
+    for name, port in top["ports"].items():
+        if name in in_streams:
+            (inputs if port["direction"] == "input" else outputs).extend(wires[name])
+        elif port["direction"] == "input":
+            for net in wires[name]:
+                table.drive(net, {"clk": CLOCK, "rst": RESET}.get(name, ZERO))
+
+    cells = [cell for cell in top["cells"].values() if cell["type"] != "$scopeinfo"]
+    variants = dict.fromkeys(models.variant(c) for c in cells if c["type"] not in library.own)
+    if library.reading:
+        known = models.elaborate(variants, library.reading, folder)
+    else:
+        known = {v: models.GateModel(v[0], netlist["modules"][v[0]]) for v in variants}
+    for cell in cells:
+        model = library.own.get(cell["type"]) or known[models.variant(cell)]
+        pins = {pin: [nets[bit] for bit in bits] for pin, bits in cell["connections"].items()}
+        model(Cell(table, cell["type"], cell["parameters"], pins))
+
+    path = folder / "table.bin"
+    path.write_bytes(array("I", Schedule(table, inputs, outputs).numbers(streams, wires)))
+    try:
+        return driver.drive([compiler.program(_MACHINE, *HEADERS), path], streams, phases)
+    finally:
+        path.unlink()
