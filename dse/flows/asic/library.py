@@ -102,6 +102,8 @@ class Cell:
         states = {sources[flop["Q"][0]]: flop["D"][0] for flop in flops}
         if any(len(support(bit)) > _MAX_INPUTS for bit in [*outputs.values(), *states.values()]):
             return None
+        if any(function(flop["C"][0]).table != 0b10 for flop in flops):
+            return None
         return cls(
             {name: function(bit) for name, bit in outputs.items()},
             {name: function(bit) for name, bit in states.items()},

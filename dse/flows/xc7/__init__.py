@@ -13,9 +13,10 @@ from dse.flows.xc7.cells import LIBRARY
 _SYNTH = "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -top top"
 SCRIPT = fpga_script(
     f"{_SYNTH} -run :map_dsp",
-    # A DSP's registers reset to zero, but Yosys would put one with any other reset value there.
-    # It compares only the lowest 32 bits of a value, so every wider register is kept out too.
-    "dffunmap -srst-only r:SRST_VALUE>0 r:SRST_VALUE<0 r:WIDTH>32",
+    # A DSP's registers start at zero and reset to zero, but Yosys would put any register there.
+    # Split into single bits, the others stay out. A selection compares only 32 bits of a value.
+    "select -set started a:init>0 a:init<0 %u a:init s:33:65536 %i %u %a %ci1:+[Q] t:$*dff* %i",
+    "simplemap @started r:SRST_VALUE>0 r:SRST_VALUE<0 t:$sdff* r:WIDTH>32 %i",
     f"{_SYNTH} -run map_dsp:",
     "json -o netlist.json top",
 )
