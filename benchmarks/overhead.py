@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from dse.core import tools
+from dse.core import cache, tools
 from dse.sweep.local import cores
 
 
@@ -46,6 +46,11 @@ def main(sweep: str, jobs: int) -> None:
         print(f"Tools:       {total:.1f} s ({', '.join(f'{t} {s:.1f}' for t, s in spent.items())})")
         print(f"Empty cache: {wall:.1f} s with --jobs {jobs}")
         print(f"Overhead:    {wall / (total / jobs):.3f} times the tools' time for each worker")
+        steps = folder.glob("cache/netlist/*/result.json")
+        checking = sum(cache.load(step)["seconds"] for step in steps) / jobs
+        print(
+            f"Netlists:    {checking:.1f} s for each worker, which adds {checking / (wall - checking):.1%}"
+        )
         wall, spent = run(arguments, folder)
         print(f"Warm cache:  {wall:.2f} s, with {', '.join(spent) or 'no tool'} started")
         print(f"dse --help:  {min(run(['--help'], folder)[0] for _ in range(5)):.2f} s, best of 5")

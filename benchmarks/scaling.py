@@ -18,10 +18,10 @@ from tabulate import tabulate
 
 import dse
 from dse.core import cache
+from dse.results.row import Status
 from dse.sweep import memo, session
-from dse.sweep.outcome import Job, Outcome
-from dse.sweep.rows import make_row
-from dse.sweep.runner import Finished
+from dse.sweep.keys import Contents
+from dse.sweep.outcome import Finished, Job, Outcome
 
 GRID = """
 targets = ["ecp5", "xc7"]
@@ -40,11 +40,14 @@ def invent(jobs: Sequence[Job], limit: float) -> Finished:
     """Fills the scratch cache with made-up figures: measuring this many points would take days."""
     source = memo.source_hash()
     for index, job in enumerate(jobs):
-        key = cache.digest(index)
-        keys: dict[str, str | None] = {"verify_key": f"v{key}", "flow_key": f"f{key}"}
+        point, key = job.point, cache.digest(job.point.identity.parameters)
+        assert point.design
+        contents = Contents(key, key, key, None)
+        keys = contents.keys(point.design, point.flow)
         figures = {"cycles": 300 + index, "cycles_io": 900 + index, "luts": 1000 + index}
         figures |= {"ffs": 800 + index, "dsps": 4, "brams": 2, "fmax_mhz": 100 + index / 128}
-        yield index, Outcome(make_row(job.point, "ok", "", figures | keys), keys, source=source)
+        row = point.row(Status.OK, figures=figures, keys=keys)
+        yield index, Outcome(row, contents, keys, is_new=True, source=source)
 
 
 def refuse(jobs: Sequence[Job], limit: float) -> Finished:

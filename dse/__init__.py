@@ -7,12 +7,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dse.analysis.metrics import Weights, pareto, with_metrics
+    from dse.analysis.summary import summary
     from dse.core.errors import BadInput
-    from dse.display import summary
+    from dse.results.area import Weights, with_metrics
+    from dse.results.ranking import pareto
     from dse.sweep.api import design, measure, run_sweep
     from dse.sweep.plan import Sweep, grid, load_sweep
-    from dse.sweep.results import load_results
+    from dse.sweep.stored import load_results
 
 __all__ = [
     "BadInput",
@@ -30,12 +31,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "dse.analysis.metrics": ("Weights", "pareto", "with_metrics"),
-    "dse.display": ("summary",),
+    "dse.results.area": ("Weights", "with_metrics"),
+    "dse.results.ranking": ("pareto",),
+    "dse.analysis.summary": ("summary",),
     "dse.core.errors": ("BadInput",),
     "dse.sweep.api": ("design", "measure", "run_sweep"),
     "dse.sweep.plan": ("Sweep", "grid", "load_sweep"),
-    "dse.sweep.results": ("load_results",),
+    "dse.sweep.stored": ("load_results",),
 }
 
 

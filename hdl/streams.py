@@ -1,17 +1,24 @@
 """Registers for the edge of a circuit, so that no logic hides between a port and a flip-flop."""
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Shape, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 
+def registered(
+    m: Module, value: Value, shape: Shape | int | None = None, name: str = "register"
+) -> Signal:
+    """`value` a cycle later, cut to `shape` where its range is known to be narrower."""
+    register = Signal(value.shape() if shape is None else shape, reset_less=True, name=name)
+    m.d.sync += register.eq(value)
+    return register
+
+
 def delayed(m: Module, value: Value, cycles: int) -> Value:
     """`value` as it was `cycles` ago. The registers ignore reset, so they can pack into LUTs."""
     for _ in range(cycles):
-        register = Signal(value.shape(), reset_less=True, name="delayed")
-        m.d.sync += register.eq(value)
-        value = register
+        value = registered(m, value, name="delayed")
     return value
 
 

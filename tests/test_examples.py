@@ -9,10 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from dse.sim.compiled import find_compiler
-
 EXAMPLES = Path(__file__).parent.parent / "examples"
-needs_compiler = pytest.mark.skipif(not find_compiler(), reason="there is no C++ compiler")
 
 
 @pytest.fixture
@@ -57,7 +54,6 @@ def test_a_reducer(dse, tmp_path):
     assert "reducer=table" in (tmp_path / "modmul_core/core.v").read_text(encoding="utf-8")
 
 
-@needs_compiler
 def test_plain_verilog(dse, tmp_path):
     dse("dse sweep examples/verilog/sweep.toml --out cores --jobs 1")
     found = {row["design"]: row for row in rows(tmp_path / "cores")}

@@ -1,20 +1,12 @@
-"""How often the two sides of a Frodo key exchange end with different keys.
-
-Their values differ, in each entry, by S1·E - E1·S + E2: a sum of 2n products of two noise
-samples, and one more sample.
-"""
+"""How often the two sides of a Frodo key exchange end with different keys."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
-
 from dse.core.errors import BadInput
+from dse.reference import failure
 from dse.reference.noise import Distribution, Noise
 
-# Tails below this are dropped. The product of two that are kept is still a normal float.
-_NEGLIGIBLE = 2.0**-500
 _MAX_KEY_BITS = 16
 _MAX_Q = 1 << 62
 
@@ -37,12 +29,7 @@ def exact_failure(
     is. In between, the share of Bob's values for which it fails rises linearly.
     """
     _tolerance(n, q, key_bits, entries)
-    difference, probability = _differences(n, q, Noise.of(distribution))
-    failing = np.zeros(len(difference))
-    for (below, length, above), count in _half_steps(q, key_bits).items():
-        excess = np.maximum(-below - difference, difference - above)
-        failing += np.clip(excess, 0, length) * (count / q)
-    return _failure(float(probability @ failing), entries)
+    return _failure(failure.reconciliation(n, q, Noise.of(distribution), key_bits), entries)
 
 
 def threshold_failure(
@@ -50,7 +37,7 @@ def threshold_failure(
 ) -> Failure:
     """The exact probability of a difference above t: an upper bound on `exact_failure`."""
     tolerance = _tolerance(n, q, key_bits, entries)
-    difference, probability = _differences(n, q, Noise.of(distribution))
+    difference, probability = failure.differences(n, q, Noise.of(distribution))
     return _failure(float(probability[abs(difference) > tolerance].sum()), entries)
 
 
@@ -78,46 +65,7 @@ def _tolerance(n: int, q: int, key_bits: int, entries: int) -> float:
     return q / (4 << key_bits)
 
 
-def _half_steps(q: int, key_bits: int) -> Counter[tuple[int, int, int]]:
-    """The runs of Bob's values that share a key and a hint, counted by shape.
-
-    A shape is how far Alice's value may fall below the run, the run's length, and how far hers may
-    rise above it. That is (t, 2t, t), give or take one where t is not whole.
-    """
-    quarters = 4 << key_bits
-    edges = [-(-k * q // quarters) for k in range(-1, quarters + 2)]
-    return Counter(
-        (edges[k + 1] - edges[k], edges[k + 3] - edges[k + 1], edges[k + 4] - edges[k + 3])
-        for k in range(0, quarters, 2)
-    )
-
-
 def _failure(per_entry: float, entries: int) -> Failure:
     if per_entry == 0:
         return Failure(-math.inf, -math.inf)
     return Failure(math.log2(per_entry), min(math.log2(per_entry * entries), 0.0))
-
-
-def _differences(n: int, q: int, noise: Noise) -> tuple[np.ndarray, np.ndarray]:
-    """Each possible difference, centred mod q, and its probability."""
-    products = np.outer(noise.values, noise.values).ravel() + noise.bound**2
-    power = np.bincount(products, np.outer(noise.probabilities, noise.probabilities).ravel())
-    total, count = noise.probabilities, 2 * n
-    while count:
-        if count & 1:
-            total = _sum_of(total, power)
-        count >>= 1
-        if count:
-            power = _sum_of(power, power)
-    return (np.arange(len(total)) - len(total) // 2 + q // 2) % q - q // 2, total
-
-
-def _sum_of(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The distribution of a sum of two that are centred on zero.
-
-    Direct convolution adds only positive terms, so the far tails keep their relative precision.
-    An FFT would bury everything below 2^-50 in rounding error.
-    """
-    total = np.convolve(first, second)
-    tail = int(np.argmax(total > _NEGLIGIBLE))
-    return total[tail : len(total) - tail]

@@ -7,17 +7,19 @@ from typing import Any
 
 import pandas as pd
 
+from dse.results.ranking import surest
+
 #: One row. A figure that it lacks is NaN.
 Figures = Mapping[str, Any]
 
 
 def select(results: pd.DataFrame, status: str = "ok", **values: object) -> pd.DataFrame:
-    """The rows with this status and these values, in order. A value of `None` matches any."""
+    """One row for each point with this status and these values. A value of `None` matches any."""
     wanted = {name: value for name, value in values.items() if value is not None}
     rows = results.reindex(columns=[*dict.fromkeys([*results, *values, "status", "seeds"])])
     for name, value in {**wanted, "status": status}.items():
         rows = rows.loc[rows[name].astype(object).isin([value])]
-    return rows
+    return surest(rows)
 
 
 def on_commonest_device(rows: pd.DataFrame) -> pd.DataFrame:
@@ -26,12 +28,14 @@ def on_commonest_device(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.loc[devices.isin([*devices.mode()][:1])]
 
 
-def most_seeds_first(rows: pd.DataFrame) -> pd.DataFrame:
-    """A point may have been routed more than once, and its surest Fmax has the most seeds."""
-    counts = [len(str(seeds).split()) for seeds in rows["seeds"]]
-    return rows.iloc[sorted(range(len(rows)), key=lambda position: -counts[position])]
-
-
 def figures(rows: pd.DataFrame) -> Figures:
     """The first of `rows`. With no rows, every figure is NaN."""
     return defaultdict(lambda: math.nan, rows.iloc[0].dropna().to_dict() if len(rows) else {})
+
+
+def unnamed(results: pd.DataFrame, preset: str = "ring") -> pd.DataFrame:
+    """`results`, in which points that differ only in a problem's name are one point."""
+    words = results.reindex(columns=["parameters"])["parameters"].astype(object).fillna("")
+    return results.assign(
+        parameters=words.astype(str).str.replace(rf"\b{preset}=\S+ ?", "", regex=True)
+    )

@@ -1,12 +1,11 @@
 """A data frame as an HTML, Markdown, LaTeX or CSV table, in which every cell stays text."""
 
-import csv
+import functools
 import html
-import io
 import math
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
@@ -14,53 +13,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dse.core.files import csv_text
+from dse.results import columns
+
 #: A format specification such as ".1%" or "d", or a function from a value to its text.
 Format = str | Callable[[Any], str]
 
-_HEADINGS = {
-    "luts": "LUTs",
-    "ffs": "FFs",
-    "dsps": "DSPs",
-    "brams": "BRAMs",
-    "fmax_mhz": "Fmax (MHz)",
-    "time_us": "time (µs)",
-    "latency_us": "latency (µs)",
-    "cycles_io": "cycles with I/O",
-    "atp": "area-time",
-    "area_cycles": "area × cycles",
-    "area_nand2": "area (NAND2)",
-    "delay_ns": "delay (ns)",
-    "power_uw": "power (µW)",
-    "power_mw": "power (mW)",
-    "energy_nj": "energy (nJ)",
-    "energy_pj_per_cycle": "energy a cycle (pJ)",
-    "nand2": "area (NAND2)",
-}
 # Sizes and moduli are names as much as quantities: nobody writes q = 12,289.
 _UNGROUPED = {"n", "q", "root"}
 # Characters on a line of a wrapped cell and of a table, and lines in one float.
 _LATEX_NARROWEST, _LATEX_COLUMN, _LATEX_WIDTH = 11, 40, 110
 _LATEX_LINES = 40
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
-_SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True))
-_SUBSCRIPTS = dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True))
-_MATH = {
-    "µ": r"\mu", "μ": r"\mu", "×": r"\times", "·": r"\cdot", "−": "-", "±": r"\pm", "≤": r"\le",
-    "≥": r"\ge", "≈": r"\approx", "≠": r"\ne", "→": r"\to", "∞": r"\infty", "√": r"\surd",
-    "σ": r"\sigma", "χ": r"\chi", "ψ": r"\psi", "φ": r"\phi", "ω": r"\omega", "γ": r"\gamma",
-    "Φ": r"\Phi", "Σ": r"\Sigma", "★": r"\star", "′": "'", "<": "<", ">": ">", "|": "|",
-    "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "≡": r"\equiv", "∈": r"\in",
-    "⊕": r"\oplus", "÷": r"\div", "✓": r"\surd", "∘": r"\circ",
-}  # fmt: skip
-_LATEX = str.maketrans(
-    {symbol: "\\" + symbol for symbol in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    # After a row's closing `\\`, a bare [ or * would be read as that command's argument.
-    | {"[": "{[}", "]": "{]}", "*": "{*}"}
-    | {symbol: f"${command}$" for symbol, command in _MATH.items()}
-    | {symbol: f"$^{{{plain}}}$" for symbol, plain in _SUPERSCRIPTS.items()}
-    | {symbol: f"$_{{{plain}}}$" for symbol, plain in _SUBSCRIPTS.items()}
-)
 
 
 @dataclass(frozen=True)
@@ -79,7 +43,7 @@ def heading(column: object) -> str:
     if isinstance(column, tuple):
         return " ".join(filter(None, map(heading, column)))
     parts = str(column).split(", ")
-    return ", ".join(_HEADINGS.get(part, part.replace("_", " ")) for part in parts)
+    return ", ".join(columns.column(part).heading for part in parts)
 
 
 def number(value: Any) -> str:
@@ -96,10 +60,27 @@ def number(value: Any) -> str:
     return f"{real:,.0f}" if math.isfinite(real) and 1000 <= abs(real) < 1e15 else f"{real:.4g}"
 
 
+def plain_number(value: Any) -> str:
+    """Like `number`, for a terminal: no thousands marks, and nothing for a missing one."""
+    return "" if _missing(value) else number(value).replace(",", "")
+
+
 def literal(text: object) -> str:
     """`text` escaped, so that Markdown shows it as it is."""
     escaped = _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(str(text).split()))
     return html.escape(escaped, quote=False)
+
+
+def markdown_grid(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], rule: Sequence[str] = ()
+) -> str:
+    """A table of cells that are Markdown already."""
+
+    def cell(value: object) -> str:
+        return re.sub(r"(?<!\\)\|", r"\\|", " ".join(str(value).split()))
+
+    lines = [headings, rule or ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)
 
 
 @dataclass(frozen=True)
@@ -127,9 +108,8 @@ class Table:
         return "\n".join([head, *(row("td", cells) for cells in self._rows()), "</tbody></table>"])
 
     def markdown(self) -> str:
-        rule = self._sides("---", "--:")
         head, *body = (list(map(literal, row)) for row in [self._headings(), *self._rows()])
-        grid = "".join(f"| {' | '.join(cells)} |\n" for cells in [head, rule, *body])
+        grid = markdown_grid(head, body, self._sides("---", "--:")) + "\n"
         return f"{literal(self.caption)}\n\n{grid}" if self.caption else grid
 
     def latex(self) -> str:
@@ -141,7 +121,7 @@ class Table:
         headings = self._headings()
         longest = [max((len(row[i]) for row in rows), default=0) for i in range(len(headings))]
         widths = _wrapped_widths(longest)
-        columns = "".join(
+        layout = "".join(
             # A character is about half an em wide.
             rf">{{\raggedright\arraybackslash}}p{{{width / 2:g}em}}" if length > width else side
             for side, length, width in zip(self._sides("l", "r"), longest, widths, strict=True)
@@ -155,7 +135,7 @@ class Table:
                 *([r"\addtocounter{table}{-1}"] if index else []),
                 rf"\caption{{{caption}}}\smallskip",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                *(rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head + r" \\", r"\midrule"),
+                *(rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head + r" \\", r"\midrule"),
                 *(" & ".join(map(_latex_text, row)) + r" \\" for row in part),
                 *(r"\bottomrule", r"\end{tabular}}", r"\end{table}"),
             ]
@@ -165,11 +145,8 @@ class Table:
         """Values at full precision. Text that a spreadsheet would run gets a leading quote."""
         flat = self._flat()
         names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in flat]
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        for row in [names, *flat.astype(object).to_numpy()]:
-            writer.writerow(map(_csv_cell, row))
-        return text.getvalue()
+        rows = flat.astype(object).to_numpy()
+        return csv_text(names, ([None if _missing(v) else _plain(v) for v in row] for row in rows))
 
     def _flat(self) -> pd.DataFrame:
         named = any(name is not None for name in self.frame.index.names)
@@ -205,6 +182,12 @@ class Table:
 
 def _missing(value: Any) -> bool:
     return pd.isna(value) is True or pd.isna(value) is np.True_
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    return value if isinstance(value, Real) else str(value)
 
 
 def _html_cell(cell: str | Link) -> str:
@@ -245,17 +228,27 @@ def _latex_heading(text: str, side: str, width: int) -> str:
 
 
 def _latex_text(cell: object) -> str:
-    text = " ".join(str(cell).split()).translate(_LATEX)
-    return re.sub("(\\w)\u0304", r"\\={\1}", text)
+    return _latex_encoder().unicode_to_latex(" ".join(str(cell).split()))
 
 
-def _csv_cell(value: Any) -> Any:
-    if _missing(value):
-        return ""
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    if isinstance(value, Real):
-        return value
-    text = str(value)
-    runs = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    return "'" + text if runs and not re.fullmatch(r"[-+][\d.,]*%?", text) else text
+@functools.cache
+def _latex_encoder() -> Any:
+    from pylatexenc import latexencode
+
+    own = {
+        # After a row's closing `\\`, a bare [ or * would be read as that command's argument.
+        **{symbol: f"{{{symbol}}}" for symbol in "[]*"},
+        **{s: f"$^{{{plain}}}$" for s, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True)},
+        **{s: f"$_{{{plain}}}$" for s, plain in zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)},
+        **{"|": "$|$", "✓": r"$\surd$", "★": r"$\star$", "−": "$-$", "′": "$'$"},
+    }
+    rules = [
+        latexencode.UnicodeToLatexConversionRule(
+            latexencode.RULE_REGEX, [(re.compile("([a-z])\u0304"), r"\\={\1}")]
+        ),
+        latexencode.UnicodeToLatexConversionRule(
+            latexencode.RULE_DICT, {ord(symbol): text for symbol, text in own.items()}
+        ),
+        "defaults",
+    ]
+    return latexencode.UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False)

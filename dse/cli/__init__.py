@@ -5,6 +5,7 @@
 
 import builtins
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -52,8 +53,11 @@ def run_command(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error.format_message()} See `{where} --help`.", 2)
     except click.ClickException as error:
         return _fail(error.format_message(), error.exit_code)
-    except (ToolError, WrongResult, OSError) as error:
+    except (ToolError, WrongResult) as error:
         return _fail(str(error), 1)
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        return _fail(f"{error.filename}: {cause}" if error.filename else cause, 1)
     except (click.Abort, KeyboardInterrupt):
         return _fail("interrupted; finished points are kept, and the same command resumes", 130)
     return status if isinstance(status, int) else 0
@@ -66,6 +70,9 @@ def _fail(message: str, status: int) -> int:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     # A plain `kill` then saves the finished rows, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run_command())

@@ -35,3 +35,11 @@ timeout_option = click.option(
     metavar="SECONDS",
     help=f"Time limit for a point, from elaboration to routing.  [default: {DEFAULT_TIMEOUT}]",
 )
+
+area_option = click.option(
+    "--area",
+    default="default",
+    show_default=True,
+    metavar="NAME",
+    help="How area is counted: default, occupied, or ens (on xc7).",
+)

@@ -36,19 +36,23 @@ def command(
     """Write a point as Verilog, with a test bench and a data sheet."""
     from rich.console import Console
 
-    from dse import designs
+    from dse import designs, user
     from dse.core.values import assignments
     from dse.export import export
-    from dse.user import mistakes_named
 
     # A circuit abandoned on an error would add Amaranth's warnings to the one line.
     warnings.filterwarnings("ignore", message=".* created but never used")
-    with mistakes_named(), Console(stderr=True).status("Verifying the circuit and writing it out"):
-        chosen = designs.create(design, assignments(parameters))
+    with (
+        user.mistakes_named(),
+        Console(stderr=True).status("Verifying the circuit and writing it out"),
+    ):
+        chosen = designs.create(user.family(design), assignments(parameters))
         files = export(chosen, out, module=module, target=target, results=results, force=force)
     click.echo("\n".join(map(str, files)))
     if out / "tb.v" in files:
         check = f"cd {shlex.quote(str(out))} && iverilog -g2012 core.v tb.v && vvp a.out"
         click.echo(f"To check it: {check}", err=True)
     else:
-        click.echo(f"{chosen.name} is unverified: it has no bench, so there is no tb.v", err=True)
+        click.echo(
+            f"{chosen.name} is unverified: no bench checks it, so there is no tb.v", err=True
+        )

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 @import_option
 def command(design: str | None) -> None:
     """Show the designs, targets and sweeps, or one design's parameters."""
-    from dse import designs, flows
+    from dse import designs, flows, user
     from dse.core.files import read_toml
-    from dse.display import headline
+    from dse.results.area import CONVENTIONS
+    from dse.results.columns import COLUMNS
     from dse.sweep.plan import shipped_sweeps
 
     page = click.HelpFormatter(max_width=100)
@@ -32,18 +33,23 @@ def command(design: str | None) -> None:
                 page.write_dl(entries)
 
     if design is None:
-        section("Designs", ((name, headline(designs.family(name))) for name in designs.names()))
+        section("Designs", ((name, designs.family(name).headline()) for name in designs.names()))
         classes = [flows.flow_class(target) for target in flows.targets()]
         section("Targets", ((cls.name, _module_headline(cls)) for cls in classes))
         for cls in classes:
             section(f"Options of {cls.name}", _fields(cls))
         sweeps = {name: read_toml(path)[0] for name, path in shipped_sweeps().items()}
         section("Sweeps", ((name, top.get("description", "")) for name, top in sweeps.items()))
+        section("Area conventions", ((name, rule.formula) for name, rule in CONVENTIONS.items()))
+        section(
+            "Figures", ((c.name, f"{c.heading}: {c.help}") for c in COLUMNS.values() if c.is_figure)
+        )
     else:
-        family = designs.family(design)
-        page.write_text(f"{family.name}: {headline(family)}")
+        family = user.family(design)
+        page.write_text(f"{family.name}: {family.headline()}")
         section("Parameters, with their defaults", _fields(family))
         section("Operations, for `dse sim`", family.operations.items())
+        section("Figures of its own", family.figure_help.items())
     click.echo(page.getvalue(), nl=False)
 
 
@@ -52,8 +58,7 @@ def _module_headline(cls: type) -> str:
 
 
 def _fields(cls: type) -> Iterator[tuple[str, str]]:
-    from dse.core.values import choices_of
-    from dse.sweep.point import words
+    from dse.core.values import choices_of, words
 
     for field in dataclasses.fields(cls):
         default = "auto" if field.default is None else field.default

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dse.cli._options import import_option, imported
+from dse.cli._options import area_option, import_option, imported
 
 if TYPE_CHECKING:
-    from dse.analysis.pick import Pick
-    from dse.sweep.rows import Row
+    from dse.analysis.pick import Cells, Pick
 
 _FIGURES = ("luts", "ffs", "dsps", "brams", "cycles", "fmax_mhz", "time_us", "power_mw", "area")
 
@@ -35,8 +34,9 @@ def _limit(column: str, metavar: str, what: str) -> Callable[[Any], Any]:
 @click.option(
     "--by",
     metavar="COLUMN",
-    help="Rank by atp (the default), area_cycles, area, time_us, cycles or luts.",
+    help="Rank by any figure, such as area, time_us or cycles_io.  [default: atp]",
 )
+@area_option
 @click.option("--target", help="[default: ecp5, unless the points were measured only on another]")
 @click.option("--results", metavar="PATH", help="Your own results, as a file or a sweep's folder.")
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="Points to list.")
@@ -46,6 +46,7 @@ def command(
     design: str,
     parameters: tuple[str, ...],
     by: str | None,
+    area: str,
     target: str | None,
     results: str | None,
     top: int,
@@ -53,28 +54,34 @@ def command(
     **limits: str | None,
 ) -> int:
     """Find the best measured points within a budget."""
+    from dse import user
     from dse.analysis.pick import pick
     from dse.core.values import assignments
 
     budget = {
         column: _read_limit(column, text) for column, text in limits.items() if text is not None
     }
-    found = pick(
-        design, assignments(parameters), budget=budget, target=target, by=by, results=results
-    )
-    rows = [row | {"export": _export(design, found, row, results)} for row in found.rows[:top]]
+    asked = {"budget": budget, "target": target, "by": by, "area": area, "results": results}
+    with user.mistakes_named():
+        first = pick(design, assignments(parameters), examined=top, **asked)
+    listed = []
+    for found in (first, *first.others):
+        rows = [row | {"export": _export(design, found, row, results)} for row in found.rows[:top]]
+        if not rows:
+            _explain_miss(design, found, budget, as_json)
+        elif not as_json:
+            click.echo("\n" * bool(listed), nl=False)
+            _show(design, found, rows, area)
+        _give_notices(found, rows)
+        listed += rows
     if as_json:
-        click.echo(json.dumps(rows))
-    elif rows:
-        _show(found, rows)
-    if not rows:
-        _explain_miss(design, found, budget, as_json)
-    if found.elsewhere and not target:
-        counts = (f"{count} with --target {name}" for name, count in found.elsewhere.items())
+        click.echo(json.dumps(listed))
+    if first.elsewhere and not target:
+        counts = (f"{count} with --target {name}" for name, count in first.elsewhere.items())
         click.echo(f"More points were measured: {', '.join(counts)}.", err=True)
-    if found.unverified:
-        click.echo(f"Left out as unverified: {found.unverified} matching points.", err=True)
-    return 0 if rows else 1
+    if first.unverified:
+        click.echo(f"Left out as unverified: {first.unverified} matching points.", err=True)
+    return 0 if listed else 1
 
 
 def _read_limit(column: str, text: str) -> float:
@@ -88,77 +95,105 @@ def _read_limit(column: str, text: str) -> float:
     return limit
 
 
-def _export(design: str, found: Pick, row: Row, results: str | None) -> str | None:
-    from dse.analysis.pick import parameters_of
-    from dse.sweep.point import words
-
-    if found.family is None:
+def _export(design: str, found: Pick, row: Cells, results: str | None) -> str | None:
+    if found.family is None or found.family.name != row["design"]:
         return None
     options = [word for file in imported() for word in ("--import", file)]
     options += ["--results", results] if results else []
     parts = (
         shlex.join(["dse", "export", design]),
-        words(parameters_of(row, found.family)),
+        row["parameters"],
         shlex.join([*options, "--out", f"{found.family.name}_core"]),
     )
     return " ".join(filter(None, parts))
 
 
 def _subject(design: str, found: Pick) -> str:
-    from dse.sweep.point import words
+    from dse.core.values import words
 
-    return " ".join(filter(None, (design, words(found.problem), "on", found.target)))
+    name = found.family.name if found.family else design
+    device = f"({found.device})" if found.device not in (None, found.target) else ""
+    return " ".join(filter(None, (name, words(found.problem), "on", found.target, device)))
 
 
-def _show(found: Pick, rows: Sequence[Row]) -> None:
+def _show(design: str, found: Pick, rows: Sequence[Cells], area: str) -> None:
     from tabulate import tabulate
 
-    from dse.analysis.metrics import NOISE, is_tie
-    from dse.analysis.pick import parameters_of
+    from dse.analysis.tables import number
+    from dse.core.values import spelled
+    from dse.results.area import convention
+    from dse.results.files import parameters_of
+    from dse.results.ranking import NOISE
 
-    points = [parameters_of(row, found.family) | {"options": row.get("options")} for row in rows]
+    points = [
+        {"design": row["design"], **parameters_of(row), "options": row["options"]} for row in rows
+    ]
     names = sorted(
-        dict.fromkeys(name for point in points for name in point),
-        key=lambda name: name == "options",
+        dict.fromkeys(n for point in points for n in point), key=lambda n: n == "options"
     )
     differing = [name for name in names if len({point.get(name) for point in points}) > 1]
     figures = [c for c in dict.fromkeys((*_FIGURES, found.by)) if rows[0].get(c) is not None]
-    ties = [is_tie(row[found.by], rows[0][found.by]) for row in rows]
+    is_tied = sum(row["tie"] for row in rows) > 1
     table = [
         [
-            "1=" if is_tied and sum(ties) > 1 else str(rank),
-            *(_setting(point.get(name)) for name in differing),
-            *(_number(row.get(column)) for column in figures),
+            ("1=" if row["tie"] and is_tied else str(rank)) + "?" * bool(row["outdated"]),
+            *("" if point.get(name) is None else spelled(point[name]) for name in differing),
+            *(number(row.get(column)) for column in figures),
         ]
-        for rank, (row, point, is_tied) in enumerate(zip(rows, points, ties, strict=True), 1)
+        for rank, (row, point) in enumerate(zip(rows, points, strict=True), 1)
     ]
-    subject = _subject(rows[0]["design"], found)
+    subject = _subject(design, found)
     click.echo(f"{subject}: the best {len(rows)} of {len(found.rows)} that fit, by {found.by}\n")
     headings = ["", *differing, *figures]
-    click.echo(tabulate(table, headings, stralign="right", disable_numparse=True))
-    if sum(ties) > 1:
-        click.echo(f"\n1= marks a tie: within {NOISE:.0%}, which is the tools' own noise.")
+    click.echo(tabulate(table, headings, stralign="right", disable_numparse=True) + "\n")
+    if rows[0]["convention"] == convention(area).name:
+        click.echo(f"Here {convention(area)}.")
+    if is_tied:
+        click.echo(f"1= marks a tie: within {NOISE:.0%}, or within the spread of the seeds.")
+    if any(row["outdated"] for row in rows):
+        click.echo("? marks a row of an earlier circuit or flow.")
+    for hazards, ranks in _ranks_by(rows, "hazards").items():
+        click.echo(f"Beware of {ranks}: {hazards}.")
     if rows[0]["export"]:
         click.echo(f"\n{rows[0]['export']}")
-    else:
+    elif found.family is None:
         click.echo(
             "\nIf this is an Amaranth family, pick it as FILE.py:Class to get an export command."
         )
 
 
+def _ranks_by(rows: Sequence[Cells], column: str) -> dict[str, str]:
+    """Each text in this column, and the ranks of the rows that have it."""
+    ranks: dict[str, list[str]] = {}
+    for rank, row in enumerate(rows, 1):
+        if row[column]:
+            ranks.setdefault(row[column], []).append(str(rank))
+    return {text: f"row{'s' * (len(at) > 1)} {', '.join(at)}" for text, at in ranks.items()}
+
+
+def _give_notices(found: Pick, rows: Sequence[Cells]) -> None:
+    for reason, ranks in _ranks_by(rows, "outdated").items():
+        notice = (
+            f"Outdated, with the figures of an earlier circuit or flow: {ranks}, since {reason}"
+        )
+        click.echo(f"{notice}. Run its sweep again.", err=True)
+    for hazard, count in found.unsafe.items():
+        notice = f"Left out: {count} matching point{'s' * (count > 1)}, since {hazard.text}"
+        click.echo(f"{notice}. To ask for it, name {' or '.join(hazard.parameters)}.", err=True)
+
+
 def _explain_miss(design: str, found: Pick, budget: Mapping[str, float], as_json: bool) -> None:
-    from dse.analysis.pick import excess, parameters_of
-    from dse.sweep.point import words
+    import tomli_w
+
+    from dse.analysis.pick import excess
+    from dse.analysis.tables import number
 
     subject = _subject(design, found)
     if row := found.closest:
-        over = (
-            f"{column} {_number(row[column])} against {_number(budget[column])}"
-            for column in excess(row, budget)
-        )
+        over = (f"{c} {number(row[c])} against {number(budget[c])}" for c in excess(row, budget))
         click.echo(
             f"dse: no measured point of {subject} fits. The closest is "
-            f"{words(parameters_of(row, found.family))}, with {' and '.join(over)}.",
+            f"{row['parameters']}, with {' and '.join(over)}.",
             err=True,
         )
     elif found.sweep:
@@ -168,17 +203,8 @@ def _explain_miss(design: str, found: Pick, budget: Mapping[str, float], as_json
             "`--results mine`:",
             err=True,
         )
-        imports = f"imports = {json.dumps(imported(), ensure_ascii=False)}\n" if imported() else ""
+        imports = tomli_w.dumps({"imports": imported()}) if imported() else ""
         click.echo(imports + found.sweep, nl=False, err=as_json)
     else:
-        click.echo(f"dse: these results hold no verified point of {subject}.", err=True)
-
-
-def _setting(value: object) -> str:
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        kind = "safe" if found.unsafe else "verified"
+        click.echo(f"dse: these results hold no {kind} point of {subject}.", err=True)

@@ -34,16 +34,16 @@ def command(out: Path, results: Path | None, folder: Path | None, jobs: int | No
     """Execute the notebooks into a site, with their tables and plots."""
     import tempfile
 
-    import dse
     from dse.core.paths import NOTEBOOKS
     from dse.report.execute import execute_all, find
     from dse.report.site import prepare_folder, write_site
+    from dse.sweep.stored import load_results
 
     paths = find(folder or NOTEBOOKS)
     if results is not None:
         # A file that cannot be read is then one line of bad input, not nine failed notebooks.
-        dse.load_results(results)
-    prepare_folder(out)
+        load_results(results)
+    prepare_folder(out, paths)
     notebooks = []
     with tempfile.TemporaryDirectory() as assets:
         for executed in execute_all(paths, jobs or os.cpu_count() or 1, results, Path(assets)):

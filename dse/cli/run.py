@@ -33,14 +33,13 @@ def command(
     timeout: float | None,
 ) -> int:
     """Verify and measure one design point."""
-    from dse import designs, flows
+    from dse import designs, flows, user
     from dse.core.errors import BadInput
-    from dse.core.values import assignments
-    from dse.sweep.point import Point, spelled
-    from dse.sweep.rows import FAILED
+    from dse.core.values import assignments, spelled
+    from dse.sweep.point import Point
     from dse.sweep.runner import outcomes
 
-    family, given = designs.family(design), assignments(parameters)
+    family, given = user.family(design), assignments(parameters)
     flow = flows.create(target, assignments(options))
     for key in given.keys() - {field.name for field in dataclasses.fields(family)}:
         if key == "target" or key in vars(flow):
@@ -48,8 +47,8 @@ def command(
             raise BadInput(f"{key} is not a parameter of {family.name}; write {how}")
     point = Point.of(designs.create(family, given), flow)
     [(_, outcome)] = outcomes([point], timeout=timeout)
-    row = outcome.row
-    assert row is not None
+    assert outcome.row is not None
+    row = outcome.row.cells()
     if row["status"] == "invalid":
         raise BadInput(row["message"])
 
@@ -64,7 +63,7 @@ def command(
         from dse.sweep.explain import explanation
 
         click.echo(explanation(point, outcome.logs), err=as_json)
-    if row["status"] not in FAILED:
+    if not outcome.row.status.is_failure:
         return 0
     logs = f" (logs: {outcome.logs[-1]})" if outcome.logs else ""
     click.echo(f"dse: {row['status']}: {row['message']}{logs}", err=True)

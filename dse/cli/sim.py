@@ -30,11 +30,12 @@ from dse.core.errors import BadInput
 @import_option
 def command(design: str, parameters: tuple[str, ...], source: Path, vcd: Path | None) -> None:
     """Run your own operands through a circuit, and print its answers as JSON."""
-    from dse import designs, requests, user
+    from dse import designs, user
     from dse.core.values import assignments
+    from dse.designs import requests
     from dse.sweep.worker import Worker, call_parcel
 
-    chosen = designs.create(design, assignments(parameters))
+    chosen = designs.create(user.family(design), assignments(parameters))
     asked = requests.read_requests(source, chosen)
     if vcd and not vcd.parent.is_dir():
         raise BadInput(f"there is no folder {vcd.parent} for the waveform; make it first")

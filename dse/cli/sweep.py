@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dse.cli._options import timeout_option
+from dse.cli._options import area_option, timeout_option
 from dse.core.errors import BadInput
 
 if TYPE_CHECKING:
+    from dse.results.area import Convention
+    from dse.results.row import Row
+    from dse.sweep.outcome import Executor
     from dse.sweep.plan import Sweep
-    from dse.sweep.rows import Row
-    from dse.sweep.runner import Executor
 
 
 @click.command("sweep")
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Workers.  [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @timeout_option
+@area_option
 @click.option("--dry-run", is_flag=True, help="List the points, and measure nothing.")
 @click.option("--check", is_flag=True, help="List missing, outdated and failed rows.")
 @click.option("--ship", is_flag=True, help="Update a shipped sweep's file in data/results.")
@@ -38,6 +40,7 @@ def command(
     jobs: int | None,
     scheduler: str | None,
     timeout: float | None,
+    area: str,
     dry_run: bool,
     check: bool,
     ship: bool,
@@ -47,22 +50,27 @@ def command(
     Finished points are kept, so the same command resumes. With no SWEEP, --check checks every
     shipped result.
     """
-    from dse.sweep import api, plan, results, session
+    from dse.core.paths import IS_CHECKOUT
+    from dse.results import files
+    from dse.results.area import convention
+    from dse.sweep import api, plan, session
 
-    executor = api.executor(jobs, scheduler)
+    executor, rule = api.executor(jobs, scheduler), convention(area)
     shipped = plan.shipped_sweeps()
     if source is None:
         if not check or out:
             raise BadInput(f"name a TOML file, or a shipped sweep: {', '.join(shipped)}")
-        tables = sorted(results.shipped_results("*").parent.glob("*.csv"))
+        tables = sorted(files.shipped_results("*").parent.glob("*.csv"))
         return max([_check(plan.load_sweep(t.stem), t, executor, timeout) for t in tables] or [0])
 
     sweep = plan.load_sweep(source)
     is_shipped = plan.find_sweep(source).resolve() in shipped.values()
     if ship and not is_shipped:
         raise BadInput(f"--ship takes a shipped sweep: {', '.join(shipped)}")
+    if ship and not IS_CHECKOUT:
+        raise BadInput("--ship would change the installed package's own results; use --out DIR")
     folder = out or Path("build", sweep.name)
-    table, shipped_table = folder / results.FILE_NAME, results.shipped_results(sweep.name)
+    table, shipped_table = folder / files.FILE_NAME, files.shipped_results(sweep.name)
     if ship or (check and is_shipped and not out and shipped_table.exists()):
         table = shipped_table
     if check:
@@ -73,18 +81,20 @@ def command(
         click.echo(f"{_count(sweep)}; nothing was measured.", err=True)
         return 0
     try:
-        rows = session.run(sweep, table, executor=executor, timeout=timeout)
+        rows = session.run(
+            sweep, table, aside=folder / files.DROPPED_NAME, executor=executor, timeout=timeout
+        )
     except session.NotSaved as error:
-        _print_table(error.rows)
+        _print_table(error.rows, rule)
         raise
-    return _show(rows, table, folder)
+    return _show(rows, rule, table, folder)
 
 
 def _check(sweep: Sweep, table: Path, executor: Executor, timeout: float | None) -> int:
-    from dse.sweep import session
+    from dse.sweep.check import problems
 
     count = 0
-    for problem in session.problems(sweep, table, executor=executor, timeout=timeout):
+    for problem in problems(sweep, table, executor=executor, timeout=timeout):
         click.echo(f"{sweep.name}: {problem}")
         count += 1
     verdict = f"{count} to measure again" if count else "all up to date"
@@ -96,40 +106,41 @@ def _count(sweep: Sweep) -> str:
     return "1 point" if len(sweep) == 1 else f"{len(sweep)} points"
 
 
-def _print_table(rows: list[Row]) -> None:
-    from dse import display
-    from dse.sweep import results
+def _print_table(rows: list[Row], rule: Convention) -> None:
+    from dse.analysis.summary import results_text
+    from dse.results.files import to_frame
 
-    click.echo(display.results_text(results.to_frame(rows)))
+    click.echo(results_text(to_frame(rows, rule), rule))
 
 
-def _show(rows: list[Row], table: Path, folder: Path) -> int:
-    from dse.sweep.rows import FAILED
-
-    _print_table(rows)
-    counts = Counter(row["status"] for row in rows)
+def _show(rows: list[Row], rule: Convention, table: Path, folder: Path) -> int:
+    _print_table(rows, rule)
+    counts = Counter(row.status for row in rows)
     click.echo(f"\n{', '.join(f'{n} {status}' for status, n in counts.items())}", err=True)
     click.echo(f"Results: {table}", err=True)
-    for plot in _plots(rows, folder):
+    for plot in _plots(rows, rule, folder):
         click.echo(f"Plot: {plot}", err=True)
-    return int(any(status in FAILED for status in counts))
+    return int(any(status.is_failure for status in counts))
 
 
-def _plots(rows: list[Row], folder: Path) -> list[Path]:
+def _plots(rows: list[Row], rule: Convention, folder: Path) -> list[Path]:
     """Drawing takes longer than all the rest of a cached sweep, so unchanged plots are kept."""
+    from dse import analysis
     from dse.core import cache
-    from dse.sweep import memo, results
+    from dse.results.files import to_frame
 
     def stamps(plots: list[Path]) -> dict[str, int]:
         return {plot.name: plot.stat().st_mtime_ns for plot in plots if plot.exists()}
 
-    note = cache.folder_of("plots", cache.digest(str(folder.resolve()), rows, memo.source_hash()))
+    code = [*map(cache.checksum, sorted(Path(analysis.__file__).parent.glob("plots/*.py")))]
+    drawing = cache.digest(str(folder.resolve()), [row.cells(rule) for row in rows], code)
+    note = cache.folder_of("plots", drawing)
     drawn = cache.load(note) or {}
     plots = [folder / name for name in drawn]
     if not drawn or stamps(plots) != drawn:
         from dse.analysis.plots import save_plots
 
-        plots = save_plots(results.to_frame(rows), folder)
+        plots = save_plots(to_frame(rows, rule), folder)
         with suppress(OSError):
             cache.store(note, stamps(plots))
     return plots

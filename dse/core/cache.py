@@ -2,16 +2,15 @@
 
 import hashlib
 import json
-import os
 import shutil
 import time
-import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from dse.core.files.writing import write_atomically
 from dse.core.paths import cache_dir
 
 _RESULT = "result.json"
@@ -22,19 +21,9 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Leave `path` holding either all of `text` or what it held before."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        partial.write_text(text, encoding="utf-8", newline="")
-        os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def store(path: Path, value: object) -> None:
     text = json.dumps(value)
+    path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, f'{{"check": "{digest(text)}", "value": {text}}}\n')
 
 
@@ -100,8 +89,10 @@ def step(
         return Entry(key, folder, values, seconds)
 
 
-def checksum(path: Path) -> str | None:
+def checksum(source: Path | bytes) -> str | None:
+    """Of a file, or None if it cannot be read; or of its contents."""
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+        data = source if isinstance(source, bytes) else source.read_bytes()
+        return hashlib.sha256(data).hexdigest()[:16]
     except OSError:
         return None

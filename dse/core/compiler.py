@@ -1,4 +1,4 @@
-"""Builds the simulators, with the system's C++ compiler or else the one in the package `ziglang`."""
+"""Builds the simulators, with the system's C++ compiler or else that of the package `ziglang`."""
 
 import os
 import shutil

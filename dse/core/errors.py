@@ -1,5 +1,6 @@
 """Errors that the command line turns into one line and an exit status."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -28,3 +29,8 @@ def unknown(what: str, given: object, known: Iterable[object]) -> BadInput:
     closest = get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
     hint = f"did you mean {closest[0]!r}? Known:" if closest else "known:"
     return BadInput(f"unknown {what} {given!r}; {hint} {', '.join(names)}")
+
+
+def notice(text: str) -> None:
+    """Tell the user something, on standard error."""
+    print(text, file=sys.stderr)

@@ -9,7 +9,6 @@ import ast
 import dataclasses
 import enum
 import functools
-import inspect
 import re
 import sys
 import sysconfig
@@ -26,7 +25,9 @@ _UNRUN = ("annotation", "returns", "type_comment", "type_params", "kind")
 def code_key(*functions: object, classes: Iterable[type] = ()) -> str:
     """`classes` are those whose instances the functions are given, such as that of `self`."""
     reach = _Reach()
-    reach.describe([*functions, *classes])
+    for owner in classes:
+        reach.add_owner(owner, is_made=False)
+    reach.describe(functions)
     while members := reach.new_members():
         reach.pieces.update(digest(name, reach.describe(member)) for name, member in members)
     return digest(sorted(reach.pieces))
@@ -64,23 +65,31 @@ class _Reach:
         if isinstance(value, re.Pattern):
             return repr(value.pattern)
         if isinstance(value, type | ModuleType):
-            self._add_owner(value)
+            self.add_owner(value)
         elif isinstance(value, FunctionType) and not hasattr(value, "__wrapped__"):
             self._add_function(value)
-        elif hasattr(value, "tolist"):
-            return self.describe(value.tolist())
+        elif to_list := getattr(value, "tolist", None):
+            return self.describe(to_list())
         elif _is_own(type(value).__module__):
-            return self.describe([type(value), getattr(value, "__dict__", None)])
+            # What a cached property has left in an instance is not part of its value.
+            held = getattr(value, "__dict__", {}).items()
+            kept = [
+                (n, v)
+                for n, v in held
+                if not isinstance(getattr(type(value), n, None), functools.cached_property)
+            ]
+            return self.describe([type(value), kept])
         else:
             wrapped = ("__wrapped__", "__func__", "fget", "func", "args", "keywords")
             return self.describe([getattr(value, n) for n in wrapped if hasattr(value, n)])
         return None
 
-    def _add_owner(self, owner: type | ModuleType) -> None:
+    def add_owner(self, owner: type | ModuleType, *, is_made: bool = True) -> None:
+        """The constructor of a class counts only if the code can call it."""
         module = owner.__module__ if isinstance(owner, type) else owner.__name__
         if owner in self._owners or not _is_own(module):
             return
-        self._owners[owner] = set()
+        self._owners[owner] = set() if is_made else {"__init__", "__post_init__"}
         if isinstance(owner, enum.EnumType):
             self.pieces.add(digest(self.describe(owner.__members__)))
             self._owners.pop(owner)
@@ -95,7 +104,8 @@ class _Reach:
         names = {name for code in _nested(function.__code__) for name in code.co_names}
         self._names |= names
         known = {name: function.__globals__[name] for name in names & function.__globals__.keys()}
-        known |= inspect.getclosurevars(function).nonlocals
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        known |= {name: cell.cell_contents for name, cell in cells if name != "__class__"}
         defaults = [function.__defaults__, function.__kwdefaults__]
         self.pieces.add(digest(_text(function), self.describe([sorted(known.items()), defaults])))
 

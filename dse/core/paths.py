@@ -8,6 +8,7 @@ from platformdirs import user_cache_path
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the shipped files inside the package; a checkout has them beside it.
 SHIPPED = _PACKAGE / "_shipped" if (_PACKAGE / "_shipped").is_dir() else _PACKAGE.parent
+IS_CHECKOUT = (SHIPPED / "pyproject.toml").is_file()
 DATA = SHIPPED / "data"
 NOTEBOOKS = SHIPPED / "notebooks"
 

@@ -6,6 +6,7 @@ import functools
 import math
 import numbers
 import re
+import shlex
 import types
 import typing
 import unicodedata
@@ -117,6 +118,37 @@ def assignments(words: Iterable[str]) -> dict[str, str]:
             raise BadInput(f"{key} is given twice; give it once")
         values[key] = value
     return values
+
+
+def spelled(value: object) -> str:
+    """A value as the command line takes it."""
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def words(values: Mapping[str, Any]) -> str:
+    """`key=value` words that a shell, and the command line, read back as `values`."""
+    return shlex.join(f"{key}={spelled(v)}" for key, v in values.items() if v is not None)
+
+
+def read_words(text: str, *, typed: bool = True) -> dict[str, Any]:
+    """The inverse of `words`. Only what `spelled` could have given is a number or a flag."""
+    try:
+        given = assignments(shlex.split(text) if re.search(r"""['"\\]""", text) else text.split())
+    except ValueError:
+        raise BadInput(f"{brief(text)} is not a list of key=value words") from None
+    return {key: _unspelled(value) if typed else value for key, value in given.items()}
+
+
+def _unspelled(text: str) -> object:
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text):
+        return int(text)
+    if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) and spelled(float(text)) == text:
+        return float(text)
+    return {"true": True, "false": False}.get(text, text)
 
 
 def read_fields(cls: type, given: Mapping[str, object], what: str) -> dict[str, Any]:

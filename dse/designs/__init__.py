@@ -1,4 +1,4 @@
-"""The families of circuits. A module here whose `Design` subclass sets `name` is a family."""
+"""The families. Each is a module or package here, whose `Design` subclass sets `name`."""
 
 import functools
 import importlib
@@ -8,8 +8,9 @@ from pathlib import Path
 
 from dse.core import values
 from dse.designs.base import Design, parameter
+from dse.results.row import Hazard
 
-__all__ = ["Design", "create", "family", "names", "parameter"]
+__all__ = ["Design", "Hazard", "create", "family", "names", "parameter"]
 
 _CLASS_NAME = re.compile(r"""^    name(?:: [\w\[\]]+)? = ["']([\w-]+)["']""", re.MULTILINE)
 
@@ -17,9 +18,12 @@ _CLASS_NAME = re.compile(r"""^    name(?:: [\w\[\]]+)? = ["']([\w-]+)["']""", re
 @functools.cache
 def _modules() -> dict[str, str]:
     """Family → module. The sources are searched, since importing every family would be slow."""
+    folder = Path(__file__).parent
     return {
-        name: f"{__name__}.{path.stem}"
-        for path in sorted(Path(__file__).parent.glob("[!_]*.py"))
+        name: ".".join([__name__, *path.relative_to(folder).with_suffix("").parts]).removesuffix(
+            ".__init__"
+        )
+        for path in sorted([*folder.glob("[!_]*.py"), *folder.glob("*/__init__.py")])
         for name in _CLASS_NAME.findall(path.read_text(encoding="utf-8"))
     }
 
@@ -29,14 +33,16 @@ def names() -> list[str]:
     return sorted(_modules())
 
 
-def family(name: str | type[Design], folder: Path | None = None) -> type[Design]:
-    """A built-in family, or a user's: `module:Class`, or a Python file relative to `folder`."""
+def built_in_like(name: str) -> str | None:
+    """The built-in family whose name has the same letters and digits, if any."""
+    known = {re.sub(r"[\W_]", "", family): family for family in names()}
+    return known.get(re.sub(r"[\W_]", "", values.plain(name)))
+
+
+def family(name: str | type[Design]) -> type[Design]:
+    """A built-in family, by any spelling of its name. A class stands for itself."""
     if not isinstance(name, str):
         return name
-    from dse import user
-
-    if user.is_reference(name):
-        return user.family(name, folder or Path.cwd())
     known = values.choose("design", name, names())
     return next(
         member

@@ -1,6 +1,6 @@
 """Parameters and benches that the families built on modular multipliers share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import ClassVar
@@ -50,6 +50,8 @@ class ModularDesign(Design):
 @dataclass(frozen=True, kw_only=True)
 class ModularUnit(ModularDesign):
     """A pipeline from an `operands` stream to a `results` stream."""
+
+    problem: ClassVar[Collection[str]] = ("q",)
 
     q: int = parameter(12289, "the modulus: an odd prime below 2^64")
 

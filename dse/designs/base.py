@@ -1,15 +1,21 @@
 """A design point is a value: it checks itself, builds its circuit and states its bench."""
 
 import dataclasses
+import functools
+import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from typing import Any, ClassVar
 
 from amaranth.lib import wiring
 
+from dse.core.fingerprint import code_key
 from dse.core.netlist import Netlist, elaborate
-from dse.sim import Phase, Trace, compiled, simulate
+from dse.results.row import USUAL_PROBLEM, Hazard, problem_text
+from dse.sim import Phase, PhaseTrace, Trace, compiled, simulate
+from dse.sim.bench import bench_key
 
 Request = Mapping[str, Any]
 Answer = dict[str, Any]
@@ -23,13 +29,15 @@ def parameter(
     *,
     choices: Collection[object] | None = None,
     aliases: Mapping[str, object] | None = None,
+    earlier: object = None,
 ) -> Any:
     """Declare a parameter of type int, str or bool.
 
     With `X | None` and a default of `None`, it is `auto`: `__post_init__` gives it a value with
     `resolve`. A value outside `choices` (or `aliases`, other spellings of them) is bad input.
+    Rows that were stored before the family had the parameter take `earlier`, or else the default.
     """
-    metadata = {"help": help, "choices": choices, "aliases": aliases or {}}
+    metadata = {"help": help, "choices": choices, "aliases": aliases or {}, "earlier": earlier}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -51,7 +59,12 @@ class Design:
     #: Changes to `small` that reach each of the family's other circuits.
     variants: ClassVar[Sequence[Mapping[str, object]]] = ()
     #: The parameters that say what is computed, not how. Only points that agree on them compete.
-    problem: ClassVar[Collection[str]] = ("ring", "set", "role", "n", "q", "root")
+    #: With `None`, points compete if their benches feed and expect the same words.
+    problem: ClassVar[Collection[str] | None] = None
+    #: Parameters that only stand for values of others, as a ring's name does for n and q.
+    presets: ClassVar[Collection[str]] = ()
+    #: What each of the family's own figures counts, for `dse list` and the data sheet.
+    figure_help: ClassVar[Mapping[str, str]] = {}
     #: Whether the circuit holds combinational loops on purpose.
     has_loops: ClassVar[bool] = False
 
@@ -64,10 +77,36 @@ class Design:
         """Every parameter. One that does not apply to this point is `None`."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
-    def _repr_html_(self) -> str:
-        from dse.display import design_html
+    @classmethod
+    def headline(cls) -> str:
+        """The first paragraph of the family's docstring."""
+        text = inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0]
+        # A dataclass with no docstring is given its signature for one.
+        return "" if text.startswith(f"{cls.__name__}(") else " ".join(text.split())
 
-        return design_html(self)
+    def _repr_html_(self) -> str:
+        from tabulate import tabulate
+
+        rows = [
+            (field.name, str(value), field.metadata.get("help", ""))
+            for field in dataclasses.fields(self)
+            if (value := getattr(self, field.name)) is not None
+        ]
+        table = tabulate(rows, ("parameter", "value", ""), "html", disable_numparse=True)
+        return f"<p><b>{escape(self.name)}</b>: {escape(self.headline())}</p>{table}"
+
+    def posed(self) -> str:
+        """The point's problem, as a row's `problem` column has it."""
+        if self.problem is not None:
+            return problem_text(self.name, self.parameters(), self.problem)
+        usual, bench = problem_text(self.name, self.parameters(), USUAL_PROBLEM), self.bench()
+        if bench is None:
+            return usual
+        return f"{usual} bench={bench_key(Phase('', p.feed, p.expect) for p in bench)[:8]}"
+
+    def hazards(self) -> Iterable[Hazard]:
+        """Why the point should not be chosen unawares: it leaks time, loses data or does less."""
+        return ()
 
     def circuit(self) -> wiring.Component:
         """A new circuit, with only streams for ports, whose docstring gives their protocol."""
@@ -105,6 +144,15 @@ class Design:
         """`cycles`, `cycles_io` and any other counts, read from the trace of `bench`."""
         return {}
 
+    def counting_key(self) -> str:
+        """A hash of `figures`, and of all the code and constants that it uses."""
+        return _counting_key(type(self))
+
     def answer(self, request: Request, simulate: Simulate) -> Answer:
         """Run a user's request, whose `op` is in `operations`. The answer includes `cycles`."""
         raise NotImplementedError
+
+
+@functools.lru_cache(maxsize=64)
+def _counting_key(family: type[Design]) -> str:
+    return code_key(family.figures, classes=[family, PhaseTrace])

@@ -1,7 +1,7 @@
 """SHAKE-128 and SHA3-256 on their own."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,9 +10,9 @@ from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import field, hex_bytes, seeded_bytes
 from dse.sim import Phase, PhaseTrace, Trace
-from hdl.sampling.keccak import FOLDS, RATE_LANES
-from hdl.sampling.keccak_steps import LANE_BITS
-from hdl.sampling.sponge import COMMAND, SHA3_LANES, Function, Sponge
+from hdl.keccak.permutation import FOLDS, RATE_LANES
+from hdl.keccak.sponge import COMMAND, SHA3_LANES, Function, Sponge
+from hdl.keccak.steps import LANE_BITS
 
 _DIGEST_BYTES = 32
 _MOST_BYTES = WORD_BYTES << COMMAND["words"].width
@@ -25,6 +25,7 @@ class Keccak(Design):
     """SHAKE-128 and SHA3-256 of a message of any length, at a round a cycle or folded."""
 
     name: ClassVar[str] = "keccak"
+    problem: ClassVar[Collection[str]] = ()
     operations: ClassVar[Mapping[str, str]] = {
         "shake128": "message, length in bytes → digest",
         "sha3_256": "message → digest",

@@ -1,6 +1,6 @@
 """Alice or Bob of the NewHope key exchange, wholly in the circuit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,14 +13,14 @@ from dse.sim import Phase, PhaseTrace, Trace
 from hdl.arith.reducers import REDUCERS
 from hdl.arith.style import choose_style
 from hdl.errors import ParameterError
+from hdl.keccak.permutation import FOLDS
 from hdl.newhope.overlapped import Overlapped
 from hdl.newhope.parameters import QUAD, RING, WORD_BITS, Q
 from hdl.newhope.party import Party
 from hdl.newhope.plans import TRANSFERS, plan, step_names
 from hdl.newhope.serial import Serial
-from hdl.ntt.geometry import Geometry
 from hdl.ntt.kuo import KuoEngine
-from hdl.sampling.keccak import FOLDS
+from hdl.ntt.lazy.geometry import Geometry
 
 #: The paper's count. While the NTT leaves room under it, the multipliers go in DSPs too.
 _DSP_BUDGET = 8
@@ -35,6 +35,7 @@ class NewHope(Design):
     """One party of NewHope: random bytes and the peer's message in, a message and the key out."""
 
     name: ClassVar[str] = "newhope"
+    problem: ClassVar[Collection[str]] = ("role",)
     operations: ClassVar[Mapping[str, str]] = {
         "offer": "alice: random (32 bytes) → msg_a",
         "respond": "bob: random, msg_a → msg_b, key",

@@ -1,6 +1,6 @@
 """An NTT core, in this project's architecture or in one of the papers'."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,13 +9,13 @@ from dse.designs.base import Answer, Request, Simulate, parameter
 from dse.designs.operands import residues, seeded_residues
 from dse.reference import polynomials
 from dse.sim import Phase, PhaseTrace, Trace
-from hdl import memories
+from hdl.blocks import memories
 from hdl.errors import ParameterError
-from hdl.ntt.core import LazyNtt
-from hdl.ntt.engine import ram_kind, rom_kind
-from hdl.ntt.geometry import Geometry
 from hdl.ntt.interface import NttCore, Op, Pass
 from hdl.ntt.kuo import KuoNtt
+from hdl.ntt.lazy.core import LazyNtt
+from hdl.ntt.lazy.engine import ram_kind, rom_kind
+from hdl.ntt.lazy.geometry import Geometry
 from hdl.ntt.nguyen import NguyenNtt
 from hdl.rings import RING_ALIASES, RINGS, Ring
 
@@ -34,6 +34,8 @@ class Ntt(ModularDesign):
         "pointwise": "transforms a, b → c, the transform of their product",
         "multiply": "a, b → c = a·b mod X^n + 1",
     }
+    problem: ClassVar[Collection[str]] = ("n", "q", "root")
+    presets: ClassVar[Collection[str]] = ("ring",)
     small: ClassVar[Mapping[str, object]] = {"n": 64, "q": 12289}
     variants: ClassVar[Sequence[Mapping[str, object]]] = ({"arch": "kuo"}, {"arch": "nguyen"})
 

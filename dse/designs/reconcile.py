@@ -1,6 +1,6 @@
 """NewHope's reconciliation on its own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,9 +11,9 @@ from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import field, integers, residues, seeded_residues
 from dse.reference import newhope as reference
 from dse.sim import Phase, PhaseTrace, Trace, pack, unpack
+from hdl.blocks.bank import Bank
 from hdl.newhope.parameters import GROUP, HINT_BITS, RING, N, Q
 from hdl.newhope.reconciliation import HelpRec, Rec
-from hdl.sampling.bank import Bank
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,7 @@ class Reconcile(Design):
     """
 
     name: ClassVar[str] = "reconcile"
+    problem: ClassVar[Collection[str]] = ("role",)
     operations: ClassVar[Mapping[str, str]] = {
         "helprec": "bob: x (4g residues), dither (g bits) → hints r, key_bits",
         "rec": "alice: x, r → key_bits",

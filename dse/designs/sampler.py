@@ -11,7 +11,7 @@ from dse.designs.operands import hex_bytes, seeded_bytes
 from dse.reference import newhope as reference
 from dse.reference.newhope import N, Q
 from dse.sim import Phase, Trace, pack, unpack
-from hdl.sampling.bank import Bank
+from hdl.blocks.bank import Bank
 from hdl.sampling.samplers import NOISE_BITS, PARSED_BITS, Binomial, Parse
 
 

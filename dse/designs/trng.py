@@ -1,6 +1,7 @@
 # amaranth: UnusedElaboratable=no
 """Wold and Tan's ring-oscillator source on its own."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,6 +14,7 @@ class Trng(Design):
     """Raw random bits from ring oscillators. It cannot be simulated; its entropy is unmeasured."""
 
     name: ClassVar[str] = "trng"
+    problem: ClassVar[Collection[str]] = ()
     has_loops: ClassVar[bool] = True
 
     rings: int = parameter(32, "free-running rings, each sampled by its own flip-flop")

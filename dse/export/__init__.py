@@ -10,12 +10,13 @@ from pathlib import Path
 
 from dse import flows
 from dse.core.errors import BadInput
+from dse.core.values import words
 from dse.designs import Design
+from dse.export.check import check_core
 from dse.export.datasheet import write_datasheet
 from dse.export.evidence import gather
-from dse.export.testbench import write_testbench
+from dse.export.testbench import earlier_bench, write_testbench
 from dse.export.verilog import check_module_name, write_core
-from dse.sweep.point import words
 from dse.user.verilog import VerilogDesign
 
 __all__ = ["export"]
@@ -32,10 +33,10 @@ def export(
 ) -> list[Path]:
     """Write `core.v`, `tb.v`, its vectors and `datasheet.md` into `out`, and return their paths.
 
-    The circuit must pass its bench first. If `out` holds a different file under any of those names,
-    nothing is written unless `force` is set. `target` matters only to a circuit with vendor cells.
-    The data sheet takes its measured figures from `results` (default: the shipped ones) and from
-    the cache.
+    The circuit must pass its bench first, and so must `core.v`. If `out` holds a different file
+    under any of those names, nothing is written unless `force` is set. `target` matters only to a
+    circuit with vendor cells. The data sheet takes its measured figures from `results` (default:
+    the shipped ones) and from the cache.
     """
     if isinstance(design, VerilogDesign):
         raise BadInput(f"{design.name} is Verilog already, so there is nothing to export")
@@ -70,9 +71,10 @@ def _write(
     ]
     core = write_core(circuit, module, heading)
     evidence = gather(design, results)
+    check_core(design, core, evidence.passed)
     (folder / "core.v").write_text(core.verilog, encoding="utf-8")
-    if bench is not None:
-        write_testbench(core, bench, folder)
+    if evidence.passed:
+        write_testbench(core, bench or (), folder)
     write_datasheet(design, circuit, core, evidence, folder / "datasheet.md")
 
 
@@ -91,6 +93,8 @@ def _publish(staged: Path, out: Path, force: bool) -> list[Path]:
             "choose another --out, or add --force to overwrite"
         )
     out.mkdir(parents=True, exist_ok=True)
+    for stale in set(earlier_bench(out)).difference(files):
+        stale.unlink()
     for path in changed:
         os.replace(staged / path.name, path)
     return files

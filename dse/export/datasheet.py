@@ -3,46 +3,31 @@
 import enum
 import inspect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from amaranth import Shape
 from amaranth.lib import data, wiring
 
+from dse.analysis.tables import heading, literal, markdown_grid, number
+from dse.core.values import words
 from dse.designs import Design
 from dse.export.evidence import Evidence
 from dse.export.templates import render
 from dse.export.verilog import Core
-from dse.sweep.point import words
+from dse.results.area import DEFAULT
+from dse.results.columns import column
 
 _SECTION = re.compile(r"^(\S.*)\n-{3,}\n", re.MULTILINE)
 _ENTRY = re.compile(r"^(\S[^:\n]*?)(?: *:.*)?\n((?:(?: .*)?\n)*)", re.MULTILINE)
 _LIBRARIES = ("amaranth.", "builtins")
 #: Sections that speak of the Python class and not of the hardware.
 _FOR_PROGRAMMERS = ("Parameters", "Attributes", "Raises")
-_COUNTS = {
-    "cycles": "the main operation, from its start to done; loading beforehand does not count",
-    "cycles_io": "the same, from first word in to last word out",
-    "cycles_latency": "one word's way through the pipeline",
-    "cycles_interval": "one operation's start to the next one's, back to back",
-}
-_FIGURES = {
-    "target": "Target",
-    "device": "Device",
-    "luts": "LUTs",
-    "ffs": "Flip-flops",
-    "dsps": "DSPs",
-    "brams": "18-kbit RAMs",
-    "fmax_mhz": "Fmax (MHz)",
-    "area": "Area",
-    "time_us": "Time (µs)",
-    "atp": "Area·time",
-    "power_mw": "Power (mW)",
-    "energy_nj": "Energy (nJ)",
-    "options": "Options",
-    "status": "Status",
-}
+_FIGURES = (
+    *("target", "device", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_us", "atp"),
+    *("power_mw", "energy_nj", "options", "status", "checked"),
+)
 
 
 def write_datasheet(
@@ -59,21 +44,28 @@ def write_datasheet(
         )
         for stream in core.streams
     ]
-    counts = [(f"`{name}`", n, _span(name, design)) for name, n in (evidence.cycles or {}).items()]
-    shown = [c for c in _FIGURES if any(row.get(c) is not None for row in evidence.rows)]
+    counts = [
+        (f"`{name}`", number(count), _span(name, design))
+        for name, count in (evidence.counts or {}).items()
+        if name.startswith("cycles") or name in design.figure_help
+    ]
+    rows = [row.cells() for row in evidence.rows]
+    shown = [c for c in _FIGURES if any(row.get(c) is not None for row in rows)]
+    figures = [[literal(number(row.get(c))) for c in shown] for row in rows]
     text = render(
         "datasheet.md",
         core=core,
         point=_code(f"{design.name} {words(design.parameters())}"),
-        prose=[_summary(design), *prose],
-        has_bench=evidence.cycles is not None,
-        streams=_table(("Stream", "Direction", "Bits", "Has `ready`", "Words"), streams),
-        counts=counts and _table(("Count", "Cycles", "Of"), counts),
+        prose=[design.headline(), *prose],
+        has_bench=evidence.passed is not None,
+        streams=markdown_grid(("Stream", "Direction", "Bits", "Has `ready`", "Words"), streams),
+        counts=counts and markdown_grid(("Count", "Cycles", "Of"), counts),
         counting=inspect.cleandoc(type(design).figures.__doc__ or ""),
-        targets={row["target"] for row in evidence.rows},
-        figures=evidence.rows
-        and _table([_FIGURES[c] for c in shown], [[*map(row.get, shown)] for row in evidence.rows]),
-        tools=dict.fromkeys(w for row in evidence.rows for w in (row.get("tools") or "").split()),
+        targets={row.target for row in evidence.rows},
+        area=DEFAULT,
+        hazards=[literal(hazard.text) for hazard in design.hazards()],
+        figures=figures and markdown_grid([*map(heading, shown)], figures),
+        tools=dict.fromkeys(word for row in evidence.rows for word in row.tools.split()),
     )
     path.write_text(text, encoding="utf-8")
 
@@ -85,18 +77,12 @@ def _code(text: str) -> str:
     return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 
-def _summary(design: Design) -> str:
-    text = inspect.cleandoc(type(design).__doc__ or "")
-    # A dataclass with no docstring is given its signature for one.
-    return "" if text.startswith(f"{type(design).__name__}(") else text.partition("\n\n")[0]
-
-
 def _span(count: str, design: Design) -> str:
     part = count.removeprefix("cycles_")
     operation = part.removesuffix("_io")
     if operation in design.operations:
         return f"`{operation}`" + (", from first word in to last word out" * (part != operation))
-    return _COUNTS.get(count, f"the phase `{part}`")
+    return design.figure_help.get(count) or column(count).help or f"the phase `{part}`"
 
 
 def _documentation(circuit: wiring.Component) -> tuple[list[str], dict[str, str]]:
@@ -162,13 +148,3 @@ def _meaning(shape: Any) -> str:
     if isinstance(shape, data.ArrayLayout):
         return f"{shape.length} × {Shape.cast(shape.elem_shape).width} bits, the first lowest"
     return "two's complement" if Shape.cast(shape).signed else ""
-
-
-def _table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    def cell(value: object) -> str:
-        if isinstance(value, int | float):
-            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-        return "" if value is None else " ".join(str(value).split()).replace("|", "\\|")
-
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)

@@ -1,5 +1,6 @@
 """Any bench as a Verilog test bench, by the rules of `dse.sim.interpreted`, cycle for cycle."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,6 +60,16 @@ def write_testbench(core: Core, phases: Iterable[Phase], folder: Path) -> None:
         vector_file=vector_file,
     )
     (folder / "tb.v").write_text(text, encoding="utf-8")
+
+
+def earlier_bench(folder: Path) -> list[Path]:
+    """The files of a bench that an export has left in `folder`."""
+    bench = folder / "tb.v"
+    text = bench.read_text(encoding="utf-8", errors="replace") if bench.is_file() else ""
+    if not re.match(r"// Self-checking test bench for \w+\. Run it from this folder:", text):
+        return []
+    vectors = (folder / name for name in re.findall(r'\.FILE\("(\w+\.hex)"\)', text))
+    return [bench, *(path for path in vectors if path.is_file())]
 
 
 def _append_words(path: Path, words: Words, width: int) -> None:

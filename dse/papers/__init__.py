@@ -10,7 +10,7 @@ Neither starts a tool or a compiler. `PAPERS` names the notebook that shows each
 """
 
 from dse.papers.claims import VERDICT_RULE, Check, Claim, Erratum, Verdict
-from dse.papers.sources import PAPERS, peers, published
+from dse.papers.sources import PAPERS
 from dse.papers.summary import (
     checks_table,
     claims_table,
@@ -19,6 +19,7 @@ from dse.papers.summary import (
     scorecard,
     verdict_counts,
 )
+from dse.results.published import peers, published
 
 __all__ = [
     "PAPERS",

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from dse.analysis.selection import Figures, figures, most_seeds_first, select
+from dse.analysis.selection import Figures, figures, select, unnamed
 from dse.designs.ntt import Ntt
 
 #: How far LUT counts may differ, when Vivado counted the one and Yosys the other.
@@ -19,7 +19,7 @@ def measured(results: pd.DataFrame, target: str | None = None, **parameters: Any
     """
     # Two standards may share a ring, so n and q identify it and its name does not.
     wanted: dict[str, Any] = Ntt(**parameters).parameters() | {"ring": None}
-    return figures(most_seeds_first(select(results, design="ntt", target=target, **wanted)))
+    return figures(select(unnamed(results), design="ntt", target=target, **wanted))
 
 
 def known(*values: float) -> bool:

@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from dse.analysis.explorer import CONVENTIONS, Explorer, Question
-from dse.analysis.metrics import is_tie
 from dse.analysis.tables import Table, literal
 from dse.papers.claims import Erratum, Verdict
-from dse.papers.sources import PAPERS, peers
+from dse.papers.sources import PAPERS
 from dse.papers.summary import errata_of, errata_table
+from dse.results.published import iterative_peers
+from dse.results.ranking import is_tie
+from dse.studies.explorer import WAYS_TO_COUNT, Explorer, Question
 
 _ERRATA_PAGE = """\
 # Errata
@@ -40,10 +41,10 @@ def coverage(results: pd.DataFrame) -> pd.DataFrame:
 def against_peers(results: pd.DataFrame) -> pd.DataFrame:
     """For each ring with an open core: the least ECP5 area-time here, and among the open cores.
 
-    The last column repeats the contest under each of `CONVENTIONS`, and keeps our worst showing.
+    The last column repeats the contest under each of `WAYS_TO_COUNT`, and keeps our worst showing.
     """
     explorer, rows = Explorer(results), []
-    open_cores = [(weights, peers("ecp5", weights)) for weights in CONVENTIONS.values()]
+    open_cores = [(weights, iterative_peers("ecp5", weights)) for weights in WAYS_TO_COUNT.values()]
     for ring in dict.fromkeys(open_cores[0][1]["ring"]):
         contests = []
         for weights, others in open_cores:

@@ -6,13 +6,14 @@ import math
 import ipywidgets as widgets
 from markdown_it import MarkdownIt
 
-from dse.analysis.explorer import GOALS, LIMITS, Explorer, Question
-from dse.analysis.metrics import DEFAULT_WEIGHTS, Weights
 from dse.analysis.tables import Table, heading, number
 from dse.report.display import small_png
+from dse.results.area import CONVENTIONS, Weights
+from dse.studies.explorer import GOALS, LIMITS, Explorer, Question
 
 # Each weight's slider: its name, its end and its step.
 _WEIGHTS = {"ffs": ("an FF", 2, 0.05), "dsps": ("a DSP", 800, 10), "brams": ("a BRAM", 800, 10)}
+_OWN = "these weights"
 _MARKDOWN = MarkdownIt("commonmark", {"html": False})
 
 
@@ -28,13 +29,14 @@ class Controls(widgets.VBox):
         )
         self.goal = widgets.Dropdown(description="least", options=list(GOALS))
         self.limits = {column: _limit(column, explorer.span(column)) for column in LIMITS}
+        self.convention = widgets.Dropdown(description="convention", options=[*CONVENTIONS, _OWN])
         self.weights = {column: _weight(column) for column in _WEIGHTS}
         self.winner, self.ranking = widgets.HTML(), widgets.HTML()
         self.front = widgets.Image(format="png", layout={"max_width": "100%", "width": "860px"})
         groups = {
             "Problem": [self.ring, self.target, self.goal],
             "Budget: at most": self.limits.values(),
-            "Area: the worth in LUTs of": self.weights.values(),
+            "Area, or the worth in LUTs of": [self.convention, *self.weights.values()],
         }
         columns = [
             widgets.VBox([widgets.HTML(f"<b>{title}</b>"), *controls])
@@ -43,19 +45,27 @@ class Controls(widgets.VBox):
         panel = widgets.HBox(columns, layout={"flex_flow": "row wrap"})
         super().__init__([panel, self.winner, self.front, self.ranking])
         self.ring.observe(self._offer_targets, "value")
-        for control in (self.target, self.goal, *self.limits.values(), *self.weights.values()):
+        for control in (self.target, self.goal, self.convention, *self.limits.values()):
             control.observe(self._redraw, "value")
+        for slider in self.weights.values():
+            slider.observe(self._use_weights, "value")
         self._redraw()
 
     @property
     def question(self) -> Question:
+        weights = Weights(**{column: slider.value for column, slider in self.weights.items()})
         return Question(
             ring=self.ring.value,
             target=self.target.value,
             goal=str(self.goal.value),
             budget={c: limit.value for c, limit in self.limits.items() if limit.value < math.inf},
-            weights=Weights(**{column: slider.value for column, slider in self.weights.items()}),
+            weights=weights if self.convention.value == _OWN else str(self.convention.value),
         )
+
+    def _use_weights(self, _change: object) -> None:
+        if self.convention.value == _OWN:
+            self._redraw()
+        self.convention.value = _OWN
 
     def _offer_targets(self, _change: object) -> None:
         chosen, targets = self.target.value, self._explorer.targets(self.ring.value)
@@ -99,7 +109,7 @@ def _weight(column: str) -> widgets.FloatSlider:
     name, end, step = _WEIGHTS[column]
     return widgets.FloatSlider(
         description=name,
-        value=getattr(DEFAULT_WEIGHTS, column),
+        value=getattr(Weights(), column),
         max=end,
         step=step,
         readout_format=".2f" if step < 1 else ".0f",

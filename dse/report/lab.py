@@ -17,7 +17,7 @@ def working_copy(folder: Path | None) -> Path:
     A checkout's notebooks are edited where they are. An installed package's never are, since the
     next upgrade would discard the changes.
     """
-    if folder is None and (paths.NOTEBOOKS.parent / "pyproject.toml").is_file():
+    if folder is None and paths.IS_CHECKOUT:
         return paths.NOTEBOOKS
     folder = folder or COPY
     folder.mkdir(parents=True, exist_ok=True)

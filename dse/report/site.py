@@ -1,12 +1,12 @@
 """Turns executed notebooks into a static site, which has no scripts and needs no network."""
 
 import html
+import os
 import re
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
@@ -17,11 +17,13 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from dse.core.errors import BadInput
+from dse.core.files import write_atomically
 from dse.report.execute import Executed
 
 _MARK = '<meta name="generator" content="lwe-dse">'
 _ASSETS = {"table": ("tables", ("csv", "md", "tex")), "figure": ("plots", ("svg", "pdf"))}
 _LINK = re.compile(r'<a href="([^"#]*)(#[^"]*)?">(.*?)</a>', re.DOTALL)
+_ASSET_LINK = re.compile(r'href="((?:tables|plots)/[^"/.][^"/]*/[\w-]+\.\w+)"')
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*m")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _TEMPLATES = Environment(
@@ -52,32 +54,62 @@ class _Page:
     blocks: list[_Block]
 
 
-def prepare_folder(out: Path) -> None:
-    """Make the site's folder, refusing one whose front page is not an earlier report's."""
-    index = out / "index.html"
+def prepare_folder(out: Path, notebooks: Sequence[Path] = ()) -> None:
+    """Make the site's folder, unless a page would overwrite a file that is not a report's."""
     if out.exists() and not out.is_dir():
         raise BadInput(f"{out} is a file; give --out a folder")
-    if index.exists() and _MARK not in index.read_text(encoding="utf-8", errors="replace"):
-        raise BadInput(f"{index} exists and is not a report; give --out another folder")
+    _refuse_others(["index.html", *(_page_file(path.stem) for path in notebooks)], out)
     out.mkdir(parents=True, exist_ok=True)
 
 
 def write_site(notebooks: Sequence[Executed], assets: Path, out: Path) -> Path:
-    """Write the pages, and the tables and plots that were saved under `assets`, into `out`."""
+    """Write the pages, and the tables and plots that were saved under `assets`, into `out`.
+
+    They replace all of an earlier report there, and nothing else.
+    """
     stems = {executed.path.stem for executed in notebooks}
     pages = [_page(executed, stems) for executed in notebooks]
-    for executed in notebooks:
-        for folder, _ in _ASSETS.values():
-            saved = assets / executed.path.stem / folder
-            if saved.is_dir():
-                shutil.copytree(saved, out / folder / executed.path.stem, dirs_exist_ok=True)
     shared = {"pages": pages, "mark": Markup(_MARK), "code_style": _code_style()}
-    for page in pages:
-        text = _TEMPLATES.get_template("page.html").render(shared, page=page)
-        (out / page.file).write_text(text, encoding="utf-8")
-    index = out / "index.html"
-    index.write_text(_TEMPLATES.get_template("index.html").render(shared), encoding="utf-8")
-    return index
+    # Pages come first: they are what shows that the other files are a report's.
+    files: dict[str, str | bytes] = {
+        "index.html": _TEMPLATES.get_template("index.html").render(shared)
+    }
+    files |= {p.file: _TEMPLATES.get_template("page.html").render(shared, page=p) for p in pages}
+    for link in (link for page in pages for block in page.blocks for link in block.files.values()):
+        folder, stem, name = unquote(link).split("/")
+        if (saved := assets / stem / folder / name).is_file():
+            files[unquote(link)] = saved.read_bytes()
+    _refuse_others(files, out)
+    for stale in _earlier_report(out).difference(out / name for name in files):
+        stale.unlink()
+    for name, content in files.items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(out / name, content)
+    return out / "index.html"
+
+
+def _earlier_report(out: Path) -> set[Path]:
+    """The pages that carry the mark, and the tables and plots that they link to."""
+    found = set()
+    for page in filter(Path.is_file, out.glob("*.html")):
+        text = page.read_text(encoding="utf-8", errors="replace")
+        stem = "index" if page.name == _page_file("index") else page.stem
+        links = [unquote(link) for link in _ASSET_LINK.findall(text)]
+        # A page under another name than its own is a copy that someone has kept.
+        if _MARK in text and all(link.split("/")[1] == stem for link in links):
+            found |= {page, *(out / link for link in links)}
+    return {path for path in found if path.is_file()}
+
+
+def _refuse_others(names: Iterable[str], out: Path) -> None:
+    ours = _earlier_report(out)
+    for path in (out / name for name in names):
+        if os.path.lexists(path) and path not in ours:
+            raise BadInput(f"{path} exists and is not a report's; give --out another folder")
+
+
+def _page_file(stem: str) -> str:
+    return "index-notebook.html" if stem == "index" else f"{stem}.html"
 
 
 def _page(executed: Executed, stems: set[str]) -> _Page:
@@ -86,7 +118,7 @@ def _page(executed: Executed, stems: set[str]) -> _Page:
     opening = next((block.content for block in blocks if block.kind == "prose"), "")
     title, question = (re.search(f"<{t}>(.*?)</{t}>", opening, re.DOTALL) for t in ("h1", "p"))
     return _Page(
-        file="index-notebook.html" if stem == "index" else f"{stem}.html",
+        file=_page_file(stem),
         title=Markup(title[1]).striptags() if title else stem,
         question=Markup(question[1]).striptags() if question else "",
         failure=executed.failure,

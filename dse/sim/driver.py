@@ -18,9 +18,13 @@ HEADER = Path(__file__).with_name("bench.h")
 
 
 def drive(
-    command: Sequence[str | Path], ports: Sequence[StreamPort], phases: Iterable[Phase]
+    command: Sequence[str | Path],
+    ports: Sequence[StreamPort],
+    phases: Iterable[Phase],
+    *,
+    judged: bool = True,
 ) -> Trace:
-    """Raises `WrongResult` at the first unexpected word, and `ToolError` if the program fails."""
+    """Raises `ToolError` if the program fails, and if `judged`, `WrongResult` at a wrong word."""
     pipe = subprocess.PIPE
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
     assert process.stdin and process.stdout and process.stderr
@@ -31,7 +35,8 @@ def drive(
                 check_streams(phase, ports)
                 _send(process.stdin, phase, ports)
                 seen, hung = _receive(process.stdout, phase, ports)
-                check(phase, seen, ports, hung)
+                if judged:
+                    check(phase, seen, ports, hung)
                 trace.append(seen)
             process.stdin.close()
             if not process.wait():

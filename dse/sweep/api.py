@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dse import designs, flows
+from dse import designs, flows, user
 from dse.core.errors import BadInput
 from dse.designs import Design
-from dse.sweep import local, results, session
+from dse.results import files
+from dse.sweep import local, session
+from dse.sweep.outcome import Executor
 from dse.sweep.plan import Sweep, load_sweep
 from dse.sweep.point import Point
-from dse.sweep.runner import Executor
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def design(family: str | type[Design], /, **parameters: object) -> Design:
     """One design point, such as `design("ntt", ring="ml-kem", butterflies=2)`."""
-    return designs.create(family, parameters)
+    return designs.create(user.family(family), parameters)
 
 
 def measure(
@@ -34,9 +35,11 @@ def measure(
     """Verify and measure one point, and give its row. `options` are the target's."""
     import pandas as pd
 
+    if not isinstance(design, Design):
+        raise BadInput(f"measure takes a design point, as in measure(dse.design({design!r}))")
     point = Point.of(design, flows.create(target, options))
     [row] = session.run(Sweep((point,)), timeout=timeout, progress=False)
-    return pd.Series(row, dtype=object, name=design.name)
+    return pd.Series(row.cells(), dtype=object, name=design.name)
 
 
 def run_sweep(
@@ -54,14 +57,14 @@ def run_sweep(
     one a core), or on the cluster of `client`: a `distributed.Client` or a scheduler's address.
     """
     sweep = sweep if isinstance(sweep, Sweep) else load_sweep(sweep)
-    table = None if out is None else Path(out).expanduser() / results.FILE_NAME
+    table = None if out is None else Path(out).expanduser() / files.FILE_NAME
     chosen = executor(jobs, client)
     try:
         rows = session.run(sweep, table, executor=chosen, timeout=timeout, progress=progress)
     except session.NotSaved as error:
         warnings.warn(str(error), stacklevel=2)
         rows = error.rows
-    return results.to_frame(rows)
+    return files.to_frame(rows)
 
 
 def executor(jobs: int | None, scheduler: Any) -> Executor:

@@ -13,8 +13,7 @@ from dse import user
 from dse.core import tools
 from dse.core.errors import BadInput, ToolError
 from dse.sweep import local, memo
-from dse.sweep.outcome import Job, Outcome, start_order
-from dse.sweep.runner import Finished
+from dse.sweep.outcome import Finished, Job, Outcome, start_order
 from dse.sweep.worker import Worker
 
 _CONNECT_SECONDS = 15

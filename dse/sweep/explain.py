@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dse.flows.base import NETLIST, read_netlist
+from dse.flows.ecp5 import REPORT
 from dse.sweep.point import Point
 
 _SHORT_NAME = re.compile(r"(?<![A-Za-z0-9])n\d+(?![A-Za-z0-9])")
@@ -19,6 +20,7 @@ Rename = Callable[[str], str]
 
 def explanation(point: Point, logs: Sequence[Path]) -> str:
     assert point.design is not None
+    logs = [*dict.fromkeys(logs)]
     names = point.design.netlist(point.flow.name).original_names
 
     def rename(text: str) -> str:
@@ -28,8 +30,8 @@ def explanation(point: Point, logs: Sequence[Path]) -> str:
     for folder in logs:
         if (folder / NETLIST).exists():
             lines += _cells(read_netlist(folder)["modules"]["top"], rename)
-        if (folder / "report.json").exists():
-            lines += _critical_path(json.loads((folder / "report.json").read_bytes()), rename)
+        if (folder / REPORT).exists():
+            lines += _critical_path(json.loads((folder / REPORT).read_bytes()), rename)
     return "\n".join(lines)
 
 

@@ -2,16 +2,15 @@
 
 import os
 import queue
-import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
 from dse import user
 from dse.core import tools
-from dse.core.errors import ToolError, ToolTimeout
-from dse.sweep.outcome import Job, Outcome, start_order
-from dse.sweep.rows import make_row
+from dse.core.errors import ToolError, ToolTimeout, notice
+from dse.results.row import Status
+from dse.sweep.outcome import Finished, Job, Outcome, start_order
 from dse.sweep.worker import Worker
 
 
@@ -20,13 +19,11 @@ def cores() -> int:
     return len(usable(0)) if usable else os.cpu_count() or 1
 
 
-def run_jobs(
-    jobs: Sequence[Job], limit: float, workers: int | None = None
-) -> Generator[tuple[int, Outcome], None, None]:
+def run_jobs(jobs: Sequence[Job], limit: float, workers: int | None = None) -> Finished:
     """Each job's index and outcome, as it finishes. Closing the generator kills every tool."""
     programs = {program for job in jobs for program in job.programs}
     if cold := sorted(p for p in programs if not tools.is_warm(p)):
-        print(f"First use of {' and '.join(cold)}: compiling for a minute or two.", file=sys.stderr)
+        notice(f"First use of {' and '.join(cold)}: compiling for a minute or two.")
     pool = [Worker() for _ in range(min(workers or cores(), len(jobs)))]
     idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for worker in pool:
@@ -62,9 +59,9 @@ def run_parcel(worker: Worker, parcel: Any, programs: Sequence[str], limit: floa
 
 
 def failure(job: Job, error: BaseException) -> Outcome:
-    status = "timeout" if isinstance(error, ToolTimeout) else "error"
+    status = Status.TIMEOUT if isinstance(error, ToolTimeout) else Status.ERROR
     message = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
-    return Outcome(make_row(job.point, status, message))
+    return Outcome(job.point.row(status, message), is_new=True)
 
 
 def _open_and_measure(parcel: Any) -> Outcome:

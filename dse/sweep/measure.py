@@ -1,32 +1,30 @@
-"""One point: elaborate, verify, implement. Whatever goes wrong becomes a row that says why."""
+"""One point: elaborate, verify, synthesise, verify again, implement.
 
-import functools
+Whatever goes wrong becomes a row that says why.
+"""
+
 import traceback
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from dse.core import cache
+from dse import user
 from dse.core.errors import BadInput, ToolError, ToolTimeout, WrongResult
-from dse.designs import Design
 from dse.flows import NoFit, Subject
-from dse.sim.bench import bench_key
+from dse.results.row import Row, Status
 from dse.sweep import memo
-from dse.sweep.outcome import Job, Outcome, keeps
-from dse.sweep.rows import MEASURED, make_row
-from dse.sweep.verify import verified_trace
+from dse.sweep.keys import Elaboration
+from dse.sweep.outcome import Job, Outcome
+from dse.verify import rtl
+from dse.verify.netlist import check_netlist
 from hdl.errors import ParameterError
 
 _STATUS = {
-    ParameterError: "invalid",
-    NoFit: "no_fit",
-    WrongResult: "wrong",
-    ToolTimeout: "timeout",
-    ToolError: "error",
-    BadInput: "error",
-    OSError: "error",
+    ParameterError: Status.INVALID,
+    NoFit: Status.NO_FIT,
+    WrongResult: Status.WRONG,
+    ToolTimeout: Status.TIMEOUT,
+    ToolError: Status.ERROR,
+    BadInput: Status.ERROR,
+    OSError: Status.ERROR,
 }
 
 
@@ -37,63 +35,84 @@ def measure(job: Job) -> Outcome:
     except Exception as error:
         status = next((s for kind, s in _STATUS.items() if isinstance(error, kind)), None)
         message = str(error) if status else _describe_bug(error)
-        outcome.row = make_row(job.point, status or "error", message, outcome.keys)
+        keys = {"keys": outcome.keys} if outcome.keys else {}
+        outcome.row = job.point.row(status or Status.ERROR, message, **keys)
+        outcome.is_new, outcome.borrowed = True, False
     outcome.source = memo.loaded_source()
     return outcome
 
 
 def _measure(job: Job, outcome: Outcome) -> None:
-    design, flow, previous = job.point.design, job.point.flow, job.previous
+    point, design = job.point, job.point.design
     assert design is not None
-    synthesised = functools.cache(lambda: design.netlist(flow.name))
-    has_own_cells = type(design).circuit_for is not Design.circuit_for
-    simulated = functools.cache(design.netlist) if has_own_cells else synthesised
-
-    @functools.cache
-    def contents() -> dict[str, Any]:
-        circuit, bench = synthesised().key, design.bench()
-        if bench is None:
-            return {"circuit": circuit, "stated": _plain(design.figures([]))}
-        return {"circuit": circuit, "verify": cache.digest(simulated().key, bench_key(bench))}
-
-    workload = design.workload() if flow.uses_bench else None
-    activity = workload and [(bench_key([p]), design.is_working(p)) for p in workload]
-
-    def keys(known: Mapping[str, Any]) -> dict[str, str | None]:
-        parts = known["circuit"], design.has_loops, flow.recipe(), activity or known.get("stated")
-        # The letter keeps a spreadsheet from taking a key for a number.
-        verify = known.get("verify")
-        return {"verify_key": verify and f"v{verify}", "flow_key": f"f{cache.digest(*parts)}"}
-
-    outcome.keys = keys(memo.once_a_circuit(job.point, contents))
-    if job.keys_only or keeps(previous, outcome.keys):
+    built = Elaboration(design, point.flow)
+    outcome.contents = memo.contents_of(point, memo.loaded_source()) or built.contents
+    memo.recall(job, outcome)
+    if outcome.row and not _is_miscounted(built, outcome):
+        return
+    if job.keys_only and not outcome.row:
         return
     # New figures get the keys of the very circuit that is measured, not remembered ones.
-    outcome.keys = keys(contents())
-    netlist, verify_key = synthesised(), contents().get("verify")
+    outcome.contents, outcome.is_new = built.contents, True
+    outcome.keys = built.contents.keys(design, point.flow)
+    outcome.row = _new_row(job, built, outcome)
 
-    if verify_key is None:
-        status, message, figures = "unverified", "it has no bench", contents()["stated"]
+
+def _is_miscounted(built: Elaboration, outcome: Outcome) -> bool:
+    """A user's `figures` may read a file, which no key covers. A trace at hand settles that."""
+    row, bench = outcome.row, outcome.contents and outcome.contents.bench
+    if not (row and row.status.has_figures and bench and rtl.is_simulated(bench)):
+        return False
+    if user.source_key(built.design) is not None:
+        return False
+    counts = built.counts(rtl.check_rtl(built.design, built.simulated, bench).trace)
+    return counts != {name: row.figures.get(name) for name in row.counted}
+
+
+def _new_row(job: Job, built: Elaboration, outcome: Outcome) -> Row:
+    design, flow, keys = built.design, built.flow, outcome.keys
+    assert keys
+    bench = built.contents.bench
+    passed = rtl.check_rtl(design, built.simulated, bench) if bench else None
+    counts = built.counts(passed.trace if passed else [])
+    doubt = _why_unverified(built)
+    subject = Subject(design, built.synthesised, counts, outcome.logs)
+
+    known = [outcome.row] if outcome.row else []
+    alike = [
+        r
+        for r in (*known, *job.earlier)
+        if r.status.has_figures and r.keys.flow_key == keys.flow_key
+    ]
+    is_checked = any(r.keys.verify_key == keys.verify_key and "netlist" in r.checked for r in alike)
+    if passed and not doubt and not is_checked:
+        check_netlist(subject, flow.synthesise(subject), passed)
+    if alike and (job.keys_only or not flow.uses_bench or not known):
+        implemented = {column: alike[0].figures.get(column) for column in flow.columns}
+        outcome.borrowed = outcome.borrowed or not known
     else:
-        status, message = "ok", ""
-        if simulated().key != netlist.key:
-            status, message = "unverified", "its vendor cells cannot be simulated"
-        figures = _plain(design.figures(verified_trace(design, simulated(), verify_key)))
-
-    was_measured = previous and previous["status"] in MEASURED
-    if previous and was_measured and previous.get("flow_key") == outcome.keys["flow_key"]:
-        implemented = {column: previous.get(column) for column in flow.columns}
-        outcome.borrowed = True
-    else:
-        implemented = flow.measure(Subject(design, netlist, figures, verify_key, outcome.logs))
-    widths = " ".join(f"{port.name}={port.width}" for port in netlist.ports) or None
-    found = {**figures, **implemented, **outcome.keys, "port_widths": widths}
-    outcome.row = make_row(job.point, status, message, found)
+        implemented = flow.implement(subject, flow.synthesise(subject))
+        outcome.borrowed = False
+    return job.point.row(
+        Status.UNVERIFIED if doubt else Status.OK,
+        doubt,
+        checked=() if doubt else ("rtl", "netlist"),
+        figures={name: v for name, v in {**counts, **implemented}.items() if v is not None},
+        counted=tuple(counts),
+        port_widths=" ".join(f"{port.name}={port.width}" for port in built.synthesised.ports),
+        keys=keys,
+    )
 
 
-def _plain(figures: Mapping[str, Any]) -> dict[str, Any]:
-    """Figures with Python's numbers in place of numpy's, which JSON cannot hold."""
-    return {name: v.item() if isinstance(v, np.generic) else v for name, v in figures.items()}
+def _why_unverified(built: Elaboration) -> str:
+    bench = built.design.bench()
+    if bench is None:
+        return "it has no bench"
+    if not rtl.compares_words(bench):
+        return "its bench compares no word"
+    if built.design.has_loops and built.simulated.key != built.synthesised.key:
+        return "its loops of vendor cells cannot be simulated"
+    return ""
 
 
 def _describe_bug(error: Exception) -> str:

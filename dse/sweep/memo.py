@@ -1,8 +1,11 @@
-"""Remembers what came of a point's parameters, for as long as the source stays the same."""
+"""What the cache remembers of points: their resolved parameters, their keys and their rows.
 
-import functools
+The first two hold for as long as the package's source stays the same. They are never kept for a
+user's Python, which may open any file. A row is found by its keys, so it holds for good.
+"""
+
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,24 +13,24 @@ from typing import Any
 import hdl
 from dse import user
 from dse.core import cache, tools
-from dse.core.errors import BadInput, ToolError
 from dse.core.paths import cache_dir
 from dse.designs import Design
 from dse.flows import Flow
-from dse.sweep.outcome import Outcome
+from dse.results.row import Keys, Status
+from dse.sweep.keys import Contents
+from dse.sweep.outcome import Job, Outcome
 from dse.sweep.point import Point
-from dse.sweep.rows import RETRIED
 
 _DSE = Path(__file__).parent.parent
 #: The parts of `dse` that only show results, and so can change no row.
-_PRESENTATION = {"_shipped", "cli", "export", "papers", "report"}
+_PRESENTATION = {"_shipped", "analysis", "cli", "export", "papers", "report", "studies"}
 
 
 def source_hash() -> str:
     """A hash of the package's source as it is on disk now."""
     digest = hashlib.sha256(tools.version("amaranth").encode())
     for root in (Path(hdl.__file__).parent, _DSE):
-        for path in sorted(root.rglob("*.py")):
+        for path in sorted(p for p in root.rglob("*.*") if p.suffix in (".py", ".h", ".cpp")):
             name = path.relative_to(root)
             if root != _DSE or name.parts[0] not in _PRESENTATION:
                 with suppress(FileNotFoundError):
@@ -60,57 +63,48 @@ def planned(family: type[Design], given: Sequence[Mapping[str, Any]], flow: Flow
     return points
 
 
-def once_a_circuit(point: Point, compute: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """What `compute` gave for this design on any target that is given the same circuit."""
-    design, source = point.design, loaded_source()
-    own_source = design and user.source_key(design)
+def _contents_path(point: Point, source: str | None) -> Path | None:
+    """One entry serves every target that is given the same circuit."""
+    own_source = point.design and user.source_key(point.design)
     if source is None or own_source is None:
-        return compute()
-    family: Any = type(design)
-    is_portable = family.circuit_for is Design.circuit_for and family.netlist is Design.netlist
-    name = cache.digest(point.identity[: 2 if is_portable else 3], own_source)
-    path = cache_dir() / "points" / source / f"circuit-{name}.json"
-    if (known := cache.load(path)) is None:
-        known = compute()
-        if loaded_source():
-            with suppress(OSError):
-                cache.store(path, known)
-    return known
-
-
-class Memo:
-    def __init__(self) -> None:
-        self._source = source_hash()
-        self._folder = cache_dir() / "points" / self._source
-        self._recipe = functools.cache(_recipe_key)
-
-    def recall(self, point: Point) -> Outcome | None:
-        path = self._path(point)
-        entry = path and cache.load(path)
-        return Outcome(entry["row"], entry["keys"], [*map(Path, entry["logs"])]) if entry else None
-
-    def remember(self, point: Point, outcome: Outcome) -> None:
-        path = self._path(point)
-        if path is None or outcome.source != self._source or not outcome.keys:
-            return
-        row = outcome.row
-        if outcome.borrowed or (row and row["status"] in RETRIED):
-            row = None
-        # The row is already in hand, so a full disk need not stop the sweep here.
-        with suppress(OSError):
-            cache.store(path, {"row": row, "keys": outcome.keys, "logs": [*map(str, outcome.logs)]})
-
-    def _path(self, point: Point) -> Path | None:
-        own_source = point.design and user.source_key(point.design)
-        recipe = self._recipe(point.flow)
-        if own_source is None or recipe is None:
-            return None
-        return self._folder / f"{cache.digest(point.identity, own_source, recipe)}.json"
-
-
-def _recipe_key(flow: Flow) -> str | None:
-    try:
-        return cache.digest(flow.recipe())
-    except (BadInput, ToolError, OSError):
-        # The point's own row will say what is missing.
         return None
+    is_portable = type(point.design).circuit_for is Design.circuit_for  # pyright: ignore
+    name = cache.digest(
+        point.identity[: 2 if is_portable else 3], point.flow.uses_bench, own_source
+    )
+    return cache_dir() / "points" / source / f"circuit-{name}.json"
+
+
+def contents_of(point: Point, source: str | None) -> Contents | None:
+    path = _contents_path(point, source)
+    return Contents(*known) if path and (known := cache.load(path)) else None
+
+
+def _row_path(point: Point, keys: Keys) -> Path:
+    return cache_dir() / "rows" / f"{cache.digest(point.identity, keys)}.json"
+
+
+def recall(job: Job, outcome: Outcome) -> None:
+    """Give an outcome that has `contents` its keys, and any row that is known for them."""
+    point = job.point
+    if outcome.contents is None or point.design is None:
+        return
+    keys = outcome.keys = outcome.contents.keys(point.design, point.flow)
+    if entry := cache.load(_row_path(point, keys)):
+        outcome.logs = [*map(Path, entry.pop("logs"))]
+        entry |= {name: tuple(entry[name]) for name in ("checked", "counted")}
+        outcome.row = point.row(Status(entry.pop("status")), keys=keys, **entry)
+    elif row := next((row for row in job.earlier if row.describes(keys)), None):
+        outcome.row, outcome.borrowed = point.restated(row), True
+
+
+def remember(point: Point, outcome: Outcome, source: str) -> None:
+    row = outcome.row
+    # The row is already in hand, so a full disk need not stop the sweep here.
+    with suppress(OSError):
+        if outcome.contents and (path := _contents_path(point, source)):
+            cache.store(path, outcome.contents)
+        if row and row.describes(outcome.keys) and outcome.is_new and not outcome.borrowed:
+            found = ("status", "message", "checked", "figures", "counted", "port_widths")
+            entry = {name: getattr(row, name) for name in found}
+            cache.store(_row_path(point, row.keys), entry | {"logs": [*map(str, outcome.logs)]})

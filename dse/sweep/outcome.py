@@ -1,25 +1,26 @@
 """What a worker is asked to do with a point, and what came of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dse.results.row import Keys, Row
+from dse.sweep.keys import Contents
 from dse.sweep.point import Point
-from dse.sweep.rows import RETRIED, Row
 
 
 @dataclass(frozen=True)
 class Job:
     point: Point
-    #: The point's row in an earlier table. What still holds of it is not measured again.
-    previous: Row | None = None
+    #: The point's rows in earlier tables. What still holds of them is not measured again.
+    earlier: Sequence[Row] = ()
     #: Find the keys, and run no tool.
     keys_only: bool = False
 
     @property
     def programs(self) -> tuple[str, ...]:
         """The tools that the job is likely to need."""
-        return () if self.keys_only or self.previous else self.point.flow.programs
+        return () if self.keys_only or self.earlier else self.point.flow.programs
 
 
 def start_order(jobs: Sequence[Job], side_by_side: bool) -> list[int]:
@@ -38,25 +39,21 @@ def start_order(jobs: Sequence[Job], side_by_side: bool) -> list[int]:
 
 @dataclass
 class Outcome:
-    #: None if only the keys were needed.
+    #: None if only the keys were asked for, and no row is known for them.
     row: Row | None = None
-    #: `verify_key` and `flow_key`, once the circuit has been elaborated.
-    keys: dict[str, str | None] = field(default_factory=dict)
+    #: These two are known once the circuit has been elaborated.
+    contents: Contents | None = None
+    keys: Keys | None = None
     #: The folders of the flow's steps.
     logs: list[Path] = field(default_factory=list)
     #: Whether the row has figures from an earlier table. Those never enter the cache.
     borrowed: bool = False
-    #: Whether a worker has just made the row.
+    #: Whether a worker has just measured the row.
     is_new: bool = False
     #: The hash of the source that made the circuit, or None if it was edited meanwhile.
     source: str | None = None
 
 
-def keeps(previous: Row | None, keys: Mapping[str, str | None]) -> bool:
-    """Whether a row of an earlier table still describes the circuit that has these keys."""
-    return (
-        previous is not None
-        and previous["status"] not in RETRIED
-        and bool(keys)
-        and all(previous.get(name) == key for name, key in keys.items())
-    )
+Finished = Generator[tuple[int, Outcome], None, None]
+#: Runs jobs under a time limit each, and gives their indices and outcomes as they finish.
+Executor = Callable[[Sequence[Job], float], Finished]

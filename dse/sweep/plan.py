@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from html import escape
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from dse import designs, flows, user
+from dse import flows, user
 from dse.core import paths, values
 from dse.core.errors import BadInput, unknown
 from dse.core.files import read_toml
@@ -22,6 +23,7 @@ from dse.sweep import memo
 from dse.sweep.point import Point
 
 MAX_POINTS = 100_000
+_SHOWN_POINTS = 20
 
 #: What a grid inherits from the top of its file.
 _INHERITED = ("targets", "seeds", "options")
@@ -49,22 +51,31 @@ class Sweep:
         return f"<Sweep {self.name!r}: {len(self)} points>"
 
     def _repr_html_(self) -> str:
-        from dse.display import sweep_html
+        from tabulate import tabulate
 
-        return sweep_html(self)
+        rows = [
+            {"design": p.family, **p.parameters, "target": p.flow.name, "cannot exist": p.refusal}
+            for p in self.points[:_SHOWN_POINTS]
+        ]
+        shown = [{k: str(v) for k, v in row.items() if v not in (None, "")} for row in rows]
+        more = f", of which the first {len(rows)} are shown" if len(self) > len(rows) else ""
+        title = f"<b>{escape(self.name)}</b>: {len(self)} points{more}. {escape(self.description)}"
+        return f"<p>{title}</p>{tabulate(shown, 'keys', 'html', disable_numparse=True)}"
 
 
 def grid(
     design: str | type[Design],
     /,
     *,
-    targets: str | Iterable[str] = flows.DEFAULT_TARGET,
+    targets: str | Iterable[str] | None = None,
     seeds: int | Iterable[int] | None = None,
     options: Mapping[str, object] | None = None,
     **parameters: object,
 ) -> Sweep:
     """Every combination of the parameters, each a value or a list of them, on every target."""
-    table = {"design": design, "targets": targets, "options": options or {}, **parameters}
+    table = {"design": design, "options": options or {}, **parameters}
+    if targets is not None:
+        table["targets"] = targets
     if seeds is not None:
         table["seeds"] = seeds
     chosen = _Grid.read(table, {}, Path.cwd())
@@ -127,7 +138,7 @@ class _Grid:
             key = next((key for key in table if values.plain(key) == "design"), "design")
             if not isinstance(name := table.pop(key, None), str | type):
                 raise BadInput('design must be one name in each grid, as in design = "ntt"')
-            family = designs.family(name, folder)
+            family = user.family(name, folder)
 
         fields = [field.name for field in dataclasses.fields(family)]
         settings = {key: top[key] for key in _INHERITED if key in top}

@@ -3,29 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from dse import user
+from dse.core import tools
+from dse.core.values import words
 from dse.designs import Design
 from dse.flows import Flow
+from dse.results.row import USUAL_PROBLEM, Identity, Row, Status, problem_text
 from hdl.errors import ParameterError
-
-
-def spelled(value: object) -> str:
-    """A value as the command line takes it."""
-    if isinstance(value, tuple):
-        return ",".join(map(str, value))
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def words(values: Mapping[str, Any]) -> str:
-    """`key=value` words that a shell, and the command line, read back as `values`."""
-    return shlex.join(f"{key}={spelled(v)}" for key, v in values.items() if v is not None)
 
 
 @dataclass(frozen=True)
@@ -54,10 +43,40 @@ class Point:
             return cls(family.name, defaults | dict(values), flow, None, str(error))
 
     @cached_property
-    def identity(self) -> tuple[str, str, str, str]:
-        """The row's `design`, `parameters`, `target` and `options`."""
-        return self.family, words(self.parameters), self.flow.name, words(self.flow.options())
+    def identity(self) -> Identity:
+        options = words(self.flow.options())
+        return Identity(self.family, words(self.parameters), self.flow.name, options)
 
     def __str__(self) -> str:
-        family, parameters, target, options = self.identity
-        return " ".join(filter(None, (family, parameters, "on", target, options)))
+        return str(self.identity)
+
+    def row(self, status: Status, message: str = "", **found: Any) -> Row:
+        """The point's row. `found` are the fields of `Row` that measuring it has given."""
+        versions = (f"{tool}={tools.version(tool)}" for tool in ("amaranth", *self.flow.programs))
+        described: dict[str, Any] = {"tools": " ".join(versions), **self.flow.provenance()}
+        if self.design and status.has_figures:
+            described["problem"] = self.design.posed()
+            described["hazards"] = tuple(self.design.hazards())
+            described["sources"] = user.source_files(self.design)
+        else:
+            described["problem"] = problem_text(self.family, self.parameters, USUAL_PROBLEM)
+        return Row(
+            design=self.family,
+            parameters=self.parameters,
+            target=self.flow.name,
+            options=self.identity.options,
+            status=status,
+            message=" ".join(message.split()),
+            **described,
+            **found,
+        )
+
+    def restated(self, row: Row) -> Row:
+        """What `row` measured, with all that the point says of itself today."""
+        measured = {
+            name: value
+            for name, value in row.figures.items()
+            if name in (*row.counted, *self.flow.columns)
+        }
+        found = {name: getattr(row, name) for name in ("checked", "counted", "port_widths", "keys")}
+        return self.row(row.status, row.message, figures=measured, **found)

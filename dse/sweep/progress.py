@@ -6,7 +6,6 @@ from contextlib import contextmanager, nullcontext
 from dse.sweep.outcome import Outcome
 from dse.sweep.plan import Sweep
 from dse.sweep.point import Point
-from dse.sweep.rows import FAILED
 
 
 @contextmanager
@@ -33,13 +32,14 @@ def progress_bar(sweep: Sweep, shown: bool) -> Iterator[Callable[[Point, Outcome
 
     def advance(point: Point, outcome: Outcome) -> None:
         bar.advance(task)
-        row = outcome.row or {}
-        failed = row["status"] in FAILED
+        row = outcome.row
+        assert row
+        failed = row.status.is_failure
         if outcome.is_new and (failed or not is_live):
             count = f"{bar.tasks[0].completed:.0f}/{len(sweep)}"
             logs = f" (logs: {outcome.logs[-1]})" if failed and outcome.logs else ""
-            why = f": {row['message']}" if row["message"] else ""
-            console.print(f"[{count}] {row['status']}: {point}{why}{logs}")
+            why = f": {row.message}" if row.message else ""
+            console.print(f"[{count}] {row.status}: {point}{why}{logs}")
 
     with bar if is_live else nullcontext():
         yield advance

@@ -2,7 +2,7 @@
 
 from dse.user.families import family, is_reference
 from dse.user.modules import load, mistakes_named
-from dse.user.parcels import Parcel, pack, source_key
+from dse.user.parcels import Parcel, pack, source_files, source_key
 from dse.user.verilog import verilog_family
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "load",
     "mistakes_named",
     "pack",
+    "source_files",
     "source_key",
     "verilog_family",
 ]

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dse import designs
-from dse.core import values
 from dse.core.errors import BadInput, unknown
 from dse.designs.base import Design
+from dse.results.columns import COLUMNS, Part, names
 from dse.user.modules import load
 
 
@@ -17,8 +17,10 @@ def is_reference(name: str) -> bool:
     return ":" in name or name.endswith(".py")
 
 
-def family(reference: str, folder: Path | None = None) -> type[Design]:
-    """The class that `module:Class` or `file.py:Class` names, or the only one in `file.py`."""
+def family(reference: str | type[Design], folder: Path | None = None) -> type[Design]:
+    """A built-in family, or `module:Class`, `file.py:Class` or the only one in `file.py`."""
+    if not isinstance(reference, str) or not is_reference(reference):
+        return designs.family(reference)
     where, _, wanted = (
         (reference, "", "") if reference.endswith(".py") else reference.rpartition(":")
     )
@@ -46,17 +48,15 @@ def family(reference: str, folder: Path | None = None) -> type[Design]:
 
 def check_names(name: object, parameters: Iterable[str], where: str) -> None:
     """Refuse names that would make the family's rows ambiguous."""
-    from dse.sweep import rows
-
     if not isinstance(name, str) or not re.fullmatch(r"\w[^\x00-\x1f/\\:]{0,99}", name):
         raise BadInput(
             f"{where} needs a `name` that starts with a letter or digit, with no / or \\ or : in it"
         )
-    if values.plain(name) in map(values.plain, designs.names()):
+    if designs.built_in_like(name):
         raise BadInput(
             f"{where} has the name of the built-in family {name}; give it its own `name`"
         )
-    columns = {"design", "targets", *rows.OUTCOME, *rows.FIGURES, *rows.PROVENANCE}
+    columns = {"design", "targets", *COLUMNS.keys() - names(Part.DETAIL)}
     for parameter in parameters:
         if parameter in columns:
             raise BadInput(

@@ -1,6 +1,5 @@
 """What the cache and the workers must know of the users' code behind a design point."""
 
-import hashlib
 import pickle
 import sys
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
+from dse.core import cache
 from dse.designs.base import Design
 from dse.user import modules
 from dse.user.verilog import VerilogDesign
@@ -41,25 +41,28 @@ def pack(value: _T) -> Parcel[_T]:
 
 
 def source_key(design: Design) -> str | None:
-    """A hash of the users' code behind `design`: empty if none, `None` if its text is not known."""
-    digest = hashlib.sha256()
-    classes: list[type] = [type(design)]
-    if isinstance(design, VerilogDesign):
-        digest.update(design.source.key.encode())
-        classes = [design.source.bench] if design.source.bench else []
-    elif _is_built_in(type(design)) and not _users_reducers():
-        return ""
+    """A hash of all that the user has put into `design`, which is empty for a built-in one.
+
+    Python has none, since it may open any file or import any library.
+    """
+    if _python_classes(design):
+        return None
+    return design.source.key if isinstance(design, VerilogDesign) else ""
+
+
+def source_files(design: Design) -> dict[str, str]:
+    """The path and checksum of each of the user's files that `design` may come from."""
+    files = dict(design.source.checksums) if isinstance(design, VerilogDesign) else {}
+    if any(map(modules.is_kept, _python_classes(design))):
+        files |= {str(s.path): cache.checksum(s.text) or "" for s in modules.sources().values()}
+    return files
+
+
+def _python_classes(design: Design) -> list[type]:
+    own = design.source.bench if isinstance(design, VerilogDesign) else type(design)
     chosen = design.parameters().values()
-    classes += [cls for name, cls in _users_reducers().items() if name in chosen]
-    if users := [cls for cls in classes if not _is_built_in(cls)]:
-        if not all(map(modules.is_kept, users)):
-            return None
-        digest.update(repr([cls.__qualname__ for cls in users]).encode())
-        for _, source in sorted(modules.sources().items()):
-            digest.update(hashlib.sha256(source.text).digest())
-    elif not isinstance(design, VerilogDesign):
-        return ""
-    return digest.hexdigest()[:16]
+    reducers = (cls for name, cls in _users_reducers().items() if name in chosen)
+    return [cls for cls in (own, *reducers) if cls and not _is_built_in(cls)]
 
 
 def _is_built_in(cls: type) -> bool:

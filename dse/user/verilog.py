@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from dse import designs
-from dse.core import values
+from dse.core import cache, values
 from dse.core.errors import BadInput
 from dse.designs.base import Design, parameter
+from dse.results.row import Hazard
 from dse.sim import compiled
-from dse.user.families import check_names
+from dse.user.families import check_names, family
 
 if TYPE_CHECKING:
     from dse.core.netlist import Netlist
@@ -39,6 +40,8 @@ class VerilogSource:
     cycles: int | None
     #: The family whose bench the top module must pass.
     bench: type[Design] | None
+    #: Each file's full path, and its checksum.
+    checksums: tuple[tuple[str, str], ...]
 
     @cached_property
     def key(self) -> str:
@@ -58,11 +61,11 @@ class VerilogDesign(Design):
 
     def _model(self) -> Design | None:
         """The point of the bench's family that has this point's parameters of the same names."""
-        family = self.source.bench
-        if family is None:
+        model = self.source.bench
+        if model is None:
             return None
-        shared = {field.name for field in dataclasses.fields(family)}
-        return designs.create(family, {k: v for k, v in self.parameters().items() if k in shared})
+        shared = {field.name for field in dataclasses.fields(model)}
+        return designs.create(model, {k: v for k, v in self.parameters().items() if k in shared})
 
     def netlist(self, target: str | None = None) -> Netlist:
         from dse.user.verilog_netlist import read_netlist
@@ -71,6 +74,19 @@ class VerilogDesign(Design):
         model = self._model()
         streams = model.netlist().ports if model else ()
         return read_netlist(self.source.files, self.source.top, settings, streams)
+
+    def posed(self) -> str:
+        """A module that passes a family's bench competes with that family."""
+        model = self._model()
+        return model.posed() if model else super().posed()
+
+    def counting_key(self) -> str:
+        model = self._model()
+        return model.counting_key() if model else ""
+
+    def hazards(self) -> Iterable[Hazard]:
+        model = self._model()
+        return model.hazards() if model else ()
 
     def bench(self) -> Iterable[Phase] | None:
         model = self._model()
@@ -112,7 +128,8 @@ def verilog_family(grid: Mapping[str, Any], folder: Path) -> tuple[type[Design],
         top,
         tuple(settings),
         cycles,
-        None if bench is None else designs.family(str(bench), folder),
+        None if bench is None else family(str(bench), folder),
+        _checksums(stated["verilog"], folder),
     )
     cls = dataclasses.make_dataclass(
         top,
@@ -152,3 +169,9 @@ def _read_files(given: object, folder: Path) -> tuple[tuple[str, bytes], ...]:
     if not any(name.lower().endswith((".v", ".sv")) for name in files):
         raise BadInput("verilog must list at least one .v or .sv file")
     return tuple(files.items())
+
+
+def _checksums(given: Any, folder: Path) -> tuple[tuple[str, str], ...]:
+    names = given if isinstance(given, list) else [given]
+    files = ((folder / Path(name).expanduser()).resolve() for name in names)
+    return tuple((str(file), cache.checksum(file) or "") for file in files)

@@ -40,7 +40,7 @@ class ModularAdder(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        # Fmax covers only paths between registers, so the ports get registers of their own.
+        # Registers at the ports keep a neighbour's logic out of this circuit's paths.
         a, b = (delayed(m, self.operands.payload[name], 1) for name in ("a", "b"))
         total = delayed(m, a + b, self.stages - 1)
         reduced = Signal(range(self.q))

@@ -9,11 +9,10 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.hdl._ast import Assign
 
 from hdl.arith.ranges import Range
-from hdl.logic import table_columns, table_entry
+from hdl.blocks.logic import table_columns, table_entry
+from hdl.devices import DSP_AREA
 
 BIT = Range(0, 1)
-#: What a DSP counts for in `Pipeline.area`, as in the measured area.
-DSP_AREA = 100
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.ranges import Range
+from hdl.devices import ECP5
 
 #: The signed operands of an ECP5 multiplier. A 7-series one holds them too.
-DSP_BITS = 18
+DSP_BITS = min(ECP5.multiplier_bits)
 
 #: A sign, 1 or -1, and the term that it applies to.
 Summand = tuple[int, Term]

@@ -1,9 +1,10 @@
 """R-Filianore: one unit for all of NewHope's arithmetic (Bian et al., Figs. 6 and 7)."""
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Mux, Value
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.blocks.logic import wire
 from hdl.streams import delayed, delayed_flag
 
 Q = 12289
@@ -61,11 +62,6 @@ class RFilianoreUnit(wiring.Component):
         m = Module()
         stages = 0
 
-        def wire(name: str, value: Value, bits: int) -> Signal:
-            signal = Signal(bits, name=name)
-            m.d.comb += signal.eq(value)
-            return signal
-
         def stage(*values: Value) -> list[Value]:
             nonlocal stages
             stages += self._pipelined
@@ -73,30 +69,31 @@ class RFilianoreUnit(wiring.Component):
 
         given = data.View(OPERANDS, delayed(m, Value.cast(self.operands.payload), 1))
         converting = given.mode == Mode.CONVERT
-        factor = wire("factor", Mux(converting, R_SQUARED, given.op1), WORD_BITS)
+        factor = wire(m, Mux(converting, R_SQUARED, given.op1), "factor", WORD_BITS)
         product, addend = stage(
-            wire("product", given.op0 * factor, 2 * WORD_BITS),
-            wire("addend", Mux(converting, 0, given.op2), WORD_BITS),
+            wire(m, given.op0 * factor, "product", 2 * WORD_BITS),
+            wire(m, Mux(converting, 0, given.op2), "addend", WORD_BITS),
         )
 
         # Montgomery (Algorithm 2): -1/q mod R is q - 2, so both constants cost two additions.
         low = product[:MONTGOMERY_BITS]
         multiple, product, addend = stage(
-            wire("multiple", _times_q_less_one(low) - low, MONTGOMERY_BITS), product, addend
+            wire(m, _times_q_less_one(low) - low, "multiple", MONTGOMERY_BITS), product, addend
         )
         # Below (2^28 + R·q) / R = 13313, so 14 bits hold it and 2q exceeds it.
         exact = product + multiple + _times_q_less_one(multiple)
         reduced, addend = stage(
-            wire("reduced", exact.shift_right(MONTGOMERY_BITS), WORD_BITS), addend
+            wire(m, exact.shift_right(MONTGOMERY_BITS), "reduced", WORD_BITS), addend
         )
 
         wide = stage(
-            wire("sum", addend + reduced, 15), wire("difference", addend + 2 * Q - reduced, 16)
+            wire(m, addend + reduced, "sum", 15),
+            wire(m, addend + 2 * Q - reduced, "difference", 16),
         )
         for output, value in zip((self.sums, self.differences), wide, strict=True):
             # Short Barrett (Algorithm 3). The paper prints p - u, which must be p - u·q.
-            quotient = wire("quotient", (value + value.shift_left(2)).shift_right(16), 2)
-            word = wire("word", value - (_times_q_less_one(quotient) | quotient), WORD_BITS)
+            quotient = wire(m, (value + value.shift_left(2)).shift_right(16), "quotient", 2)
+            word = wire(m, value - (_times_q_less_one(quotient) | quotient), "word", WORD_BITS)
             m.d.comb += output.payload.eq(delayed(m, word, 1))
 
         valid = delayed_flag(m, self.operands.valid, 1)

@@ -7,9 +7,9 @@ from amaranth import Cat, Module, Value
 from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.ranges import Range
-from hdl.logic import split
-from hdl.newhope.access import Layout, Reader, Writer, collected
-from hdl.newhope.control import Control, ask
+from hdl.blocks.logic import split
+from hdl.blocks.scheduler import Control, ask
+from hdl.blocks.walkers import Layout, Reader, Writer, collected
 from hdl.newhope.hashing import Hashing
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import ADDERS_PER_STAGE, GROUP, GROUPS, HINT_BITS, RING, WORD_BITS, Q
@@ -18,7 +18,7 @@ from hdl.newhope.reconciliation import HelpRec, Rec
 from hdl.sampling.samplers import NOISE_BOUND
 
 #: A word of the message holds 32 neighbouring hints, which belong to 32 different groups.
-_HINTS = Layout.of(range((WORD_BITS // HINT_BITS).bit_length() - 1))
+_HINTS = Layout.of(range((WORD_BITS // HINT_BITS).bit_length() - 1), RING.log_n)
 _HINTS_IN_BYTE = 8 // HINT_BITS
 
 

@@ -3,16 +3,17 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream
 
-from hdl.logic import registered, split
-from hdl.newhope.access import Buffer, Layout, Reader, collected
-from hdl.newhope.control import Control
+from hdl.blocks.logic import split
+from hdl.blocks.memories import Buffer
+from hdl.blocks.scheduler import Control
+from hdl.blocks.walkers import Layout, Reader, collected
+from hdl.keccak.permutation import RATE_LANES
+from hdl.keccak.sponge import SEED_BITS, SeedExpander
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import GROUP, SEED_WORDS, WORD_BITS, N, Q
 from hdl.newhope.plans import Job
-from hdl.sampling.keccak import RATE_LANES
 from hdl.sampling.samplers import NOISE_BITS, Binomial, Parse
-from hdl.sampling.sponge import SEED_BITS, SeedExpander
-from hdl.streams import delayed_flag
+from hdl.streams import delayed_flag, registered
 
 #: Thirteen blocks hold enough words for about half of all seeds. Always squeezing the fourteenth
 #: gives every seed the same cycles, but for the 2 in 10^17 that need more, and get it.

@@ -3,9 +3,9 @@
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 
-from hdl.logic import registered, split
-from hdl.newhope.access import Buffer
-from hdl.newhope.control import Control
+from hdl.blocks.logic import split
+from hdl.blocks.memories import Buffer
+from hdl.blocks.scheduler import Control
 from hdl.newhope.parameters import (
     HINT_WORDS,
     MESSAGE_WORD,
@@ -16,7 +16,7 @@ from hdl.newhope.parameters import (
     WORD_BITS,
 )
 from hdl.newhope.plans import Job
-from hdl.streams import SkidBuffer, delayed_flag
+from hdl.streams import SkidBuffer, delayed_flag, registered
 
 #: Eight quads fill seven words, so a quad starts at one of eight byte offsets.
 _OFFSET_BITS = 3

@@ -9,9 +9,9 @@ from hdl.arith.pipeline import BIT, Pipeline, Term
 from hdl.arith.products import DSP_BITS, product
 from hdl.arith.ranges import Range
 from hdl.arith.style import Style
-from hdl.logic import registered
-from hdl.newhope.access import Bits, Buffer, Layout, Reader, Writer, collected
-from hdl.newhope.control import Control, ask, merged
+from hdl.blocks.memories import Buffer
+from hdl.blocks.scheduler import Control, ask, merged
+from hdl.blocks.walkers import Bits, Layout, Reader, Writer, collected
 from hdl.newhope.hashing import NoiseQueue
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import (
@@ -26,10 +26,10 @@ from hdl.newhope.parameters import (
     Q,
 )
 from hdl.newhope.plans import Job
-from hdl.ntt.engine import Engine
-from hdl.ntt.geometry import Geometry
+from hdl.ntt.lazy.engine import Engine
+from hdl.ntt.lazy.geometry import Geometry
 from hdl.sampling.samplers import PARSED_BITS, noise_residue
-from hdl.streams import delayed_flag
+from hdl.streams import delayed_flag, registered
 
 _PRODUCTS = (Job.MULTIPLY_PUBLIC, Job.MULTIPLY_PEER)
 
@@ -55,7 +55,7 @@ class Overlapped:
         self._spectrum = Layout(
             *([RING.log_n - 1 - bit for bit in bits] for bits in (spectrum.lane, spectrum.word))
         )
-        self._saved = Layout.of(sorted(self._spectrum.lane)[: len(QUAD_BITS)])
+        self._saved = Layout.of(sorted(self._spectrum.lane)[: len(QUAD_BITS)], RING.log_n)
         self._addresses: list[Value] = []
 
     def build(
@@ -117,7 +117,7 @@ class Overlapped:
         """Returns when there are results, the results, and the factor that they carry."""
         beats = QUAD >> len(self._item)
         m.d.comb += inbox.request.eq(control.requests(_PRODUCTS, QUADS, beats, inbox.available))
-        operands = Writer(m, Layout.of(self._item), QUAD_BITS, inbox.valid, inbox.quad)
+        operands = Writer(m, Layout.of(self._item, RING.log_n), QUAD_BITS, inbox.valid, inbox.quad)
         public = control.running(Job.MULTIPLY_PUBLIC)
 
         # Stages count from `pulses`. Each operand is asked for so as to come when it is needed.

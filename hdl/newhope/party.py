@@ -4,16 +4,16 @@ from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.logic import flow
+from hdl.blocks.logic import flow
+from hdl.blocks.scheduler import Control
+from hdl.keccak.sponge import SEED_BITS
 from hdl.newhope.agreement import Agreement
-from hdl.newhope.control import Control
 from hdl.newhope.hashing import Hashing
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.overlapped import Overlapped
 from hdl.newhope.parameters import MESSAGE_WORD, SENT_WORDS, WORD_BITS
-from hdl.newhope.plans import plan, step_names
+from hdl.newhope.plans import Job, plan, step_names
 from hdl.newhope.serial import Serial
-from hdl.sampling.sponge import SEED_BITS
 from hdl.streams import delayed_flag
 
 
@@ -69,7 +69,7 @@ class Party(wiring.Component):
         operation = Signal(range(len(self._plan)))
         restart = Signal()
         chosen = [self._arithmetic.awake & (operation == i) for i in range(len(self._plan))]
-        control = Control(inner, self._plan, chosen)
+        control = Control(inner, Job, self._plan, chosen)
         self._build(inner, control)
         m.submodules.inner = ResetInserter(restart)(inner)
 

@@ -1,8 +1,9 @@
 """The steps of each party under each schedule. This is data; no circuit is built here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import Enum, auto
+
+from hdl.blocks.scheduler import Step, chained
 
 
 class Job(Enum):
@@ -13,6 +14,7 @@ class Job(Enum):
     SEND = auto()
     DELIVER = auto()  # hand over the key
 
+    # A step's `label` is the byte that SHAKE-128 takes after the random bytes.
     NOISE = auto()  # sample ψ16 into the noise queue
     DITHER = auto()
     MAKE_SEED = auto()
@@ -38,18 +40,6 @@ class Job(Enum):
     ADD = auto()  # slots 0 and 1, into the message
 
 
-@dataclass(frozen=True)
-class Step:
-    """Jobs that start together once the steps in `after` are over: by default, the one before."""
-
-    name: str
-    jobs: Sequence[Job]
-    after: Sequence[str] | None = None
-    slot: int = 0
-    #: The byte that SHAKE-128 takes after the random bytes.
-    label: int = 0
-
-
 #: The steps that only move words through a port.
 TRANSFERS = ("random", "receive", "send", "key")
 
@@ -65,19 +55,11 @@ _LABELS = {"alice": (0, 1), "bob": (2, 3)}
 def plan(role: str, schedule: str) -> dict[str, list[Step]]:
     """The steps of each operation, in the order in which the operations alternate."""
     operations = (_serial if schedule == "kuo" else _overlapped)(role)
-    return {name: _chained(steps) for name, steps in operations.items()}
+    return {name: chained(steps) for name, steps in operations.items()}
 
 
 def step_names(operations: Mapping[str, Sequence[Step]]) -> list[str]:
     return [step.name for steps in operations.values() for step in steps]
-
-
-def _chained(steps: Sequence[Step]) -> list[Step]:
-    previous = [[], *([step.name] for step in steps)]
-    return [
-        replace(step, after=before) if step.after is None else step
-        for step, before in zip(steps, previous, strict=False)
-    ]
 
 
 def _overlapped(role: str) -> dict[str, list[Step]]:

@@ -11,9 +11,9 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.logic import flow, lookup, registered, split
+from hdl.blocks.logic import flow, lookup, split
 from hdl.newhope.parameters import GROUP, HINT_BITS, RING, Q
-from hdl.streams import delayed, delayed_flag
+from hdl.streams import delayed, delayed_flag, registered
 
 _DIVISION_STAGES = 3
 _SUM_STAGES = 4

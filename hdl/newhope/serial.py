@@ -5,16 +5,16 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
-from hdl.logic import registered, split
-from hdl.newhope.access import Bits, Layout, Reader, Writer
-from hdl.newhope.control import Control, ask, merged
+from hdl.blocks.logic import split
+from hdl.blocks.scheduler import Control, ask, merged
+from hdl.blocks.walkers import Bits, Layout, Reader, Writer
 from hdl.newhope.hashing import NoiseQueue
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import GROUP, GROUP_BITS, GROUPS, QUAD, QUAD_BITS, QUADS, RING, Q
 from hdl.newhope.plans import Job
 from hdl.ntt.kuo import KuoEngine, Task
 from hdl.sampling.samplers import PARSED_BITS, noise_residue
-from hdl.streams import delayed_flag
+from hdl.streams import delayed_flag, registered
 
 _TASKS = {
     Job.FORWARD: Task.FORWARD,
@@ -37,7 +37,7 @@ class Serial:
         self._engine = engine = KuoEngine(RING, butterflies, reducer, slots=slots)
         self.span = engine.values
         self.copies = 2 if engine.lanes >= 2 * GROUP else 1
-        self._rows = Layout.of(range(engine.lane_bits))
+        self._rows = Layout.of(range(engine.lane_bits), RING.log_n)
         self._groups = (*GROUP_BITS, *range(self.copies - 1))
         self._addresses: list[Value] = []
 

@@ -1,1 +1,1 @@
-"""Keccak, the samplers that it feeds, and a ring-oscillator source of random bits."""
+"""Samplers of uniform and binomial values, and a random source."""

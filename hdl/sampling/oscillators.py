@@ -8,8 +8,9 @@ from amaranth import Cat, Instance, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.blocks.logic import split
 from hdl.errors import ParameterError
-from hdl.logic import registered, split
+from hdl.streams import registered
 
 FAMILIES = ("ecp5", "xc7")
 

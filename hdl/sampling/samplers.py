@@ -4,9 +4,9 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl.logic import flow, lookup, registered, split
-from hdl.sampling.keccak_steps import LANE_BITS
-from hdl.streams import delayed, delayed_flag
+from hdl.blocks.logic import flow, lookup, split
+from hdl.keccak.steps import LANE_BITS
+from hdl.streams import delayed, delayed_flag, registered
 
 PARSED_BITS = 16
 NOISE_BITS = 6

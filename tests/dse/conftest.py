@@ -31,12 +31,6 @@ def scratch(tmp_path, monkeypatch):
     modules.forget()
 
 
-@pytest.fixture
-def no_compiler(monkeypatch):
-    """Amaranth's simulator is done with a toy sooner than a compiler is."""
-    monkeypatch.setenv("CXX", "no-such-compiler")
-
-
 @pytest.fixture(scope="session")
 def toy_cache(tmp_path_factory):
     """A cache in which the default toy has really been compiled, synthesised and routed."""
@@ -51,7 +45,7 @@ def toy_cache(tmp_path_factory):
 @pytest.fixture
 def measured(toy_cache, scratch):
     """`scratch`, with the steps of `toy_cache`. Its points are not remembered."""
-    shutil.copytree(toy_cache, scratch / "cache", ignore=shutil.ignore_patterns("points"))
+    shutil.copytree(toy_cache, scratch / "cache", ignore=shutil.ignore_patterns("points", "rows"))
     return scratch
 
 

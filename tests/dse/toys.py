@@ -12,8 +12,8 @@ from amaranth.lib.wiring import In, Out
 from dse.core import tools
 from dse.designs import Design, parameter
 from dse.designs.operands import field, integers
-from dse.flows import Flow, NoFit
-from dse.sim import Phase
+from dse.flows import Flow, NoFit, Synthesis
+from dse.sim import Phase, gates, simulate
 from hdl.errors import ParameterError
 from hdl.streams import delayed, delayed_flag
 
@@ -47,6 +47,7 @@ class Toy(Design):
 
     name = "toy"
     operations = {"add": "a → c"}  # noqa: RUF012
+    problem = ("width",)
 
     width: int = parameter(8, "bits in a word")
     step: int | None = parameter(None, "the constant")
@@ -79,6 +80,10 @@ class Toy(Design):
         sums = [(word + self.step) % 2**self.width for word in words]
         return [Phase("add", {"i": words}, {"o": sums})] if words else None
 
+    def simulate(self, phases, vcd=None, *, netlist=None):
+        # Amaranth's simulator is done with a toy sooner than a compiler is.
+        return simulate(self.circuit(), phases, simulator="amaranth", vcd=vcd)
+
     def figures(self, trace):
         if not trace:
             return {"cycles": 2}
@@ -88,6 +93,17 @@ class Toy(Design):
         words = integers(field(request, "a"), "a", None, 0, 2**self.width - 1)
         [seen] = simulate([Phase("add", {"i": words}, {"o": len(words)})])
         return {"c": seen.outputs["o"], "cycles": seen.cycles}
+
+
+@dataclass(frozen=True)
+class Unchanged(Synthesis):
+    """A netlist that is the circuit itself."""
+
+    design: Design
+    key = "unchanged"
+
+    def simulate(self, ports, phases, folder):
+        return self.design.simulate(phases)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,10 +119,14 @@ class Counting(Flow):
     def recipe(self):
         return [self.capacity]
 
-    def measure(self, subject):
+    def synthesise(self, subject):
         width = subject.netlist.ports[0].width
         if width > self.capacity:
             raise NoFit(f"needs {width} luts, but there are {self.capacity}")
+        return Unchanged(None, gates.Library(), {}, subject.design)
+
+    def implement(self, subject, synthesis):
+        width = subject.netlist.ports[0].width
 
         def compute(folder):
             with open(os.environ["TOY_LOG"], "a") as log:

@@ -49,3 +49,9 @@ def test_the_suggested_prime_is_the_nearest(near):
 
 def test_the_suggested_prime_stays_below_the_limit():
     assert nearest_prime(2**64 - 1, 2**32) == 2**64 - 2**32 + 1
+
+
+def test_newhope512_has_the_twiddles_of_newhopes_reference():
+    # Its first gammas, as ref/precomp.c holds them, times 2^18.
+    assert [zeta * 2**18 % 12289 for zeta in RINGS["newhope512"].zetas[1:4]] == [5315, 7965, 7373]
+    assert RINGS["newhope512"].root == 10968 != RINGS["falcon512"].root

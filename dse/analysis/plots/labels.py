@@ -1,24 +1,18 @@
 """Labels for points, placed clear of each other and of every marker."""
 
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Iterable
 
 import numpy as np
+import textalloc
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.lines import Line2D
-from matplotlib.text import Text
-from matplotlib.transforms import IdentityTransform
 
 from dse.analysis.plots.style import GREY, INK, SMALL, plain
 
-# Distances are in points.
-_MARKER_RADIUS = 4.5
+#: In points.
 _CLUSTER_RADIUS = 16
-_GAPS = (6, 14, 24, 36, 50)
-_DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1))
 
 
 def label_points(
@@ -38,7 +32,7 @@ def label_points(
 
 
 class _Labels(Artist):
-    """Places its labels as it is drawn, since only then is the size of the axes known."""
+    """Has textalloc place its labels as it is drawn, since only then is the axes' size known."""
 
     zorder = 5
 
@@ -46,75 +40,72 @@ class _Labels(Artist):
         super().__init__()
         self.set_in_layout(False)
         self._ax = ax
-        self._labels: list[tuple[tuple[float, float], Text]] = []
+        self._wanted: list[tuple[tuple[float, float], str, str]] = []
+        self._placed: list[Artist] = []
+        self._layout: object = None
 
     def add(self, point: tuple[float, float], text: str, colour: str) -> None:
-        label = Text(text=text, color=colour, fontsize=SMALL - 0.5, ha="center", va="center")
-        label.set(transform=IdentityTransform(), figure=self._ax.figure)
-        self._labels.append((point, label))
+        self._wanted.append((point, text, colour))
 
     def get_children(self) -> list[Artist]:
-        return [label for _, label in self._labels]
+        return self._placed
 
     def draw(self, renderer: RendererBase) -> None:
-        unit = float(np.asarray(renderer.points_to_pixels(1.0)))
-        taken = self._obstacles(renderer, unit)
-        labelled: dict[str, list[np.ndarray]] = {}
-        for point, label in self._labels:
-            anchor = self._ax.transData.transform(point)
-            alike = labelled.setdefault(label.get_text(), [])
-            if any(np.hypot(*(anchor - other)) < _CLUSTER_RADIUS * unit for other in alike):
-                label.set_visible(False)
-                continue
-            label.set_visible(True)
-            half = np.array(label.get_window_extent(renderer).size) / 2 + unit
-            place = self._free_place(anchor, half, taken, unit)
-            label.set_visible(place is not None)
-            if place is None:
-                continue
-            alike.append(anchor)
-            taken = np.vstack([taken, [*(place - half), *(place + half)]])
-            label.set_position((place[0], place[1]))
-            label.draw(renderer)
-            edge = np.clip(anchor, place - half, place + half)
-            if np.hypot(*(edge - anchor)) > (_GAPS[0] + 2) * unit:
-                leader = Line2D(*np.transpose([anchor, edge]), color=GREY, linewidth=0.5)
-                leader.draw(renderer)
-
-    def _obstacles(self, renderer: RendererBase, unit: float) -> np.ndarray:
-        """The boxes, as (left, bottom, right, top), of the markers and of other text."""
         ax = self._ax
-        scatters = (each for each in ax.collections if isinstance(each, PathCollection))
-        points = [np.asarray(each.get_offsets()) for each in scatters]
-        points += [
-            np.asarray(line.get_xydata()) for line in ax.lines if line.get_marker() != "None"
-        ]
-        points += [np.array([point for point, _ in self._labels]).reshape(-1, 2)]
-        centres = ax.transData.transform(np.vstack(points))
-        radius = _MARKER_RADIUS * unit
-        texts = [text.get_window_extent(renderer).extents for text in ax.texts]
-        return np.vstack([np.hstack([centres - radius, centres + radius]), *texts, *self._rules()])
+        layout = (
+            np.divide(ax.bbox.size, ax.figure.dpi).round(2).tolist(),
+            ax.viewLim.bounds,
+            len(self._wanted),
+        )
+        if layout != self._layout and self._wanted:
+            self._layout, self._placed = layout, self._place()
+        for artist in self._placed:
+            artist.draw(renderer)
 
-    def _rules(self) -> Iterator[np.ndarray]:
-        """The boxes of seed bars and of the steps of a front."""
+    def _place(self) -> list[Artist]:
+        ax, chosen = self._ax, []
+        near = _CLUSTER_RADIUS * ax.figure.dpi / 72
+        for point, text, colour in self._wanted:
+            twins = ax.transData.transform(
+                np.reshape([p for p, t, _ in chosen if t == text], (-1, 2))
+            )
+            if not (np.hypot(*(twins - ax.transData.transform(point)).T) < near).any():
+                chosen.append((point, text, colour))
+        points, texts, colours = zip(*chosen, strict=True)
+        markers, paths = self._obstacles()
+        *_, labels, leaders = textalloc.allocate(
+            ax,
+            *np.transpose(points),
+            list(texts),  # pyright: ignore
+            x_scatter=markers[:, 0],
+            y_scatter=markers[:, 1],
+            x_lines=[path[:, 0] for path in paths] or None,  # pyright: ignore
+            y_lines=[path[:, 1] for path in paths] or None,  # pyright: ignore
+            textsize=SMALL - 0.5,
+            textcolor=list(colours),
+            linecolor=GREY,
+            linewidth=0.5,
+            margin=0.012,
+            min_distance=0.02,
+            draw_all=False,
+            avoid_label_lines_overlap=True,
+        )
+        placed = [artist for artist in (*labels, *leaders) if isinstance(artist, Artist)]
+        # They are drawn from here, so that the next layout starts from bare axes.
+        for artist in placed:
+            artist.remove()
+            artist.set_figure(ax.figure)  # pyright: ignore
+        return placed
+
+    def _obstacles(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Every marker's place, and the lines of seed bars and of the steps of a front."""
         ax = self._ax
+        points = [each.get_offsets() for each in ax.collections if isinstance(each, PathCollection)]
+        points += [line.get_xydata() for line in ax.lines if line.get_marker() != "None"]
+        points += [[point for point, *_ in self._wanted]]
+        markers = np.vstack([np.reshape(np.asarray(each, float), (-1, 2)) for each in points])
         bars = (each for each in ax.collections if isinstance(each, LineCollection))
         paths = [np.asarray(segment) for each in bars for segment in each.get_segments()]
         steps = (line for line in ax.lines if line.get_drawstyle() != "default")
         paths += [np.asarray(line.get_path().vertices) for line in steps]
-        for path in paths:
-            if len(path) > 1:
-                ends = ax.transData.transform(path)
-                yield np.hstack([np.fmin(ends[:-1], ends[1:]), np.fmax(ends[:-1], ends[1:])])
-
-    def _free_place(
-        self, anchor: np.ndarray, half: np.ndarray, taken: np.ndarray, unit: float
-    ) -> np.ndarray | None:
-        frame = self._ax.bbox
-        for gap, direction in product(_GAPS, _DIRECTIONS):
-            centre = anchor + np.array(direction) * (half + gap * unit / np.hypot(*direction) + 1)
-            low, high = centre - half, centre + half
-            inside = (low >= frame.min).all() and (high <= frame.max).all()
-            if inside and not ((low < taken[:, 2:]) & (high > taken[:, :2])).all(axis=1).any():
-                return centre
-        return None
+        return markers[np.isfinite(markers).all(axis=1)], [path for path in paths if len(path) > 1]

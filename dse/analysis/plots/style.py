@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from dse.results.columns import column
+
 #: Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
 MARKERS = ("o", "s", "^", "v", "P", "X", "p", "<", ">")
@@ -15,24 +17,14 @@ INK = "#333333"
 GREY = "#767676"
 SMALL = 8.5
 
-_AXIS_LABELS = {
-    "area": "area (LUT equivalents)",
-    "time_us": "time (µs)",
-    "atp": "area-time (LUT equivalents × µs)",
-    "area-time": "area-time (LUT equivalents × µs)",
-    "area_cycles": "area × cycles (LUT equivalents × cycles)",
-    "cycles": "time (clock cycles)",
-    "cycles_io": "time with loading (clock cycles)",
-    "fmax_mhz": "Fmax (MHz)",
-    "luts": "LUTs",
-    "ffs": "flip-flops",
-    "dsps": "DSP blocks",
-    "brams": "block RAMs (18 kbit)",
-    "nand2": "area (NAND2 equivalents)",
-    "delay_ns": "delay (ns)",
-    "energy_nj": "energy (nJ)",
-    "energy_pj_per_cycle": "energy a cycle (pJ)",
+#: A table's heading goes without these units, which depend on the target, but an axis needs them.
+_FPGA_UNITS = {
+    "area": "LUT equivalents",
+    "atp": "LUT equivalents × µs",
+    "area_cycles": "LUT equivalents × cycles",
 }
+#: In a PNG's metadata, so that a sweep never draws over a picture that it did not make.
+SOFTWARE = "lwe-dse"
 
 
 def subplots(
@@ -66,8 +58,9 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def axis_label(column: str) -> str:
-    return _AXIS_LABELS.get(column, plain(column.replace("_", " ")))
+def axis_label(name: str) -> str:
+    heading = column(name).heading
+    return plain(f"{heading} ({_FPGA_UNITS[name]})" if name in _FPGA_UNITS else heading)
 
 
 def set_title(ax: Axes, title: str) -> None:
@@ -126,7 +119,9 @@ def legend(ax: Axes, title: str = "") -> None:
 
 def save(figure: Figure, file: Path | IO[bytes], kind: str, dpi: int = 110) -> None:
     """Write a "png", "svg" or "pdf" that holds no date, so that equal plots are equal files."""
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(
+        kind, {"Software": SOFTWARE}
+    )
     # Publishers refuse the Type 3 fonts that Matplotlib embeds by default.
     with matplotlib.rc_context({"svg.hashsalt": "lwe-dse", "pdf.fonttype": 42}):
         figure.savefig(file, format=kind, dpi=dpi, metadata=undated)

@@ -1,68 +1,90 @@
 """Plots of any results, whose axes, colours and labels are chosen from what varies in them."""
 
+import io
 import math
 import re
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
+from PIL import Image
 
-from dse import designs
 from dse.analysis.plots import style
 from dse.analysis.plots.tradeoff import area_time
+from dse.analysis.summary import tables_of
+from dse.core.files import write_atomically
+from dse.results.ranking import contests
+from dse.results.row import parameters_among
 
 _MAX_PANELS = 9
 
 
 def save_plots(results: pd.DataFrame, folder: Path) -> list[Path]:
-    """Write DESIGN-TARGET.png for each design and target that has figures, and give the files."""
+    """Write DESIGN-TARGET.png for each family and target that has figures, and give the files."""
     files: list[Path] = []
-    measured = results.dropna(subset="area")
-    for name, rows in measured.groupby(measured["design"] + "-" + measured["target"]):
-        stem = re.sub(r"[^\w-]", "_", str(name))[-100:]
-        taken = folder / f"{stem}.png" in files
-        files.append(folder / (f"{stem}-{len(files)}.png" if taken else f"{stem}.png"))
+    for names, rows in tables_of(results.dropna(subset="area")).items():
+        stem = re.sub(r"[^\w-]", "_", "-".join(names))[-100:]
+        paths = (folder / (f"{stem}-{n}.png" if n > 1 else f"{stem}.png") for n in count(1))
+        files.append(next(path for path in paths if path not in files and _is_free(path)))
         folder.mkdir(parents=True, exist_ok=True)
-        style.save(plot_results(rows), files[-1], "png", dpi=130)
+        picture = io.BytesIO()
+        style.save(plot_results(rows), picture, "png", dpi=130)
+        write_atomically(files[-1], picture.getvalue())
     return files
 
 
+def _is_free(path: Path) -> bool:
+    """Whether nothing is lost by writing there."""
+    if not path.is_file():
+        return not path.is_dir()
+    with suppress(OSError), Image.open(path) as picture:
+        return picture.info.get("Software") == style.SOFTWARE
+    return False
+
+
 def plot_results(rows: pd.DataFrame) -> Figure:
-    """Area against time for rows of one design and target, with a panel for each problem."""
+    """Area against time, with a panel for each problem, target and device."""
+    parameters = ["design", *parameters_among(rows)]
+    rows = rows.dropna(subset="area").reset_index(drop=True)
+    if rows.empty:
+        return area_time(rows)
     rows = rows.dropna(axis="columns", how="all")
-    parameters = [str(name) for name in rows.columns[1 : list(rows).index("target")]]
-    design = rows["design"].iloc[0]
-    family = designs.family(design) if design in designs.names() else designs.Design
+    parameters = [name for name in (*parameters, "options") if name in rows]
     # Points that compute different things do not share a front.
-    problem = distinguishing(rows, [name for name in family.problem if name in parameters])
-    groups = [part for _, part in rows.groupby(problem, dropna=False)] if problem else [rows]
-    shares_front = len(groups) <= min(_MAX_PANELS, max(len(rows) // 2, 1))
+    groups = [*contests(rows)]
+    shares_front = len(groups) <= min(_MAX_PANELS, max(len(rows) // 2, len({*rows["target"]})))
     if not shares_front:
-        groups, problem = [rows], []
-    choices = [*parameters, "options"] if "options" in rows else parameters
-    choices = [name for name in distinguishing(rows, problem + choices) if name not in problem]
+        groups = [part for _, part in rows.groupby("target", sort=False)]
+    candidates = [name for name in (*parameters, "target", "device") if name in rows]
+    steady = [c for c in candidates if all(g[c].nunique(dropna=False) == 1 for g in groups)]
+    problem = distinguishing(rows, steady)
+    choices = [name for name in distinguishing(rows, problem + parameters) if name not in problem]
     colour = _colour(rows, choices)
     labelled = [name for name in choices if name != colour]
 
     columns = min(len(groups), 2 if len(groups) == 4 else 3)
     figure, axes = style.subplots(math.ceil(len(groups) / columns), columns, squeeze=False)
     for ax, part in zip(axes.flat, groups, strict=False):
+        known = part.dropna(axis="columns", how="all")
         area_time(
             part,
             colour=colour,
             label=lambda row: describe(row, labelled),
-            x=next((x for x in ("time_us", "cycles") if x in rows), "area"),
+            x=next((x for x in ("time_us", "cycles") if x in known), "area"),
             front=shares_front,
             title=describe(part.iloc[0], problem),
             ax=ax,
         )
-        if "nand2" in rows:
+        if "nand2" in known:
             ax.set_ylabel(style.axis_label("nand2"))
     for ax in axes.flat[len(groups) :]:
         ax.set_visible(False)
-    first = rows.iloc[0]
-    fixed = [name for name in ("n", "q") if name in rows and len(set(rows[name])) == 1]
-    heading = [f"{first['design']} on {first['target']}", describe(first, fixed)]
+    designs, targets = (", ".join(rows[name].unique()) for name in ("design", "target"))
+    posed = [str(text).split()[1:] for text in rows.reindex(columns=["problem"])["problem"]]
+    shared = [word for word in posed[0] if all(word in other for other in posed)]
+    heading = [f"{designs} on {targets}", " ".join(w for w in shared if not w.startswith("bench="))]
     figure.suptitle(style.plain(", ".join(filter(None, heading))), fontsize=11)
     return figure
 

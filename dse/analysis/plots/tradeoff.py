@@ -1,6 +1,7 @@
 """Area against time: the measured points, their Pareto front, and what others have built."""
 
 from collections.abc import Callable
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from dse.analysis.metrics import pareto
 from dse.analysis.plots import style
 from dse.analysis.plots.labels import label_points
 from dse.analysis.plots.style import COLOURS, GREY, INK, MARKERS, SMALL, plain
+from dse.results.ranking import contests, pareto
+from dse.results.row import Hazard
 
 #: A column's name, a template such as "{butterflies}×", or a function from a row to its text.
 Label = str | Callable[[pd.Series], str]
@@ -57,9 +59,15 @@ def area_time(
     _draw_measured(figure, ax, rows, x, y, colour)
     if len(excluded):
         ax.scatter(excluded[x], excluded[y], 16, "#c4c4c4", label="over the budget", zorder=2)
-    if front and on_front.sum() > 1:
-        best = rows.loc[on_front].sort_values(x)
-        ax.step(best[x], best[y], where="post", color=INK, lw=1, zorder=2, label="Pareto front")
+    has_hazard = rows.reindex(columns=["hazards"])["hazards"].notna()
+    for best in contests(rows.loc[on_front & (~has_hazard | all(has_hazard))].sort_values(x)):
+        if front and len(best) > 1:
+            ax.step(best[x], best[y], where="post", color=INK, lw=1, zorder=2, label="Pareto front")
+    for hazards, part in rows.loc[has_hazard].groupby("hazards") if any(has_hazard) else ():
+        warning = fill("; ".join(hazard.text for hazard in Hazard.listed_in(hazards)), 24)
+        ax.scatter(
+            part[x], part[y], 150, "none", marker="s", edgecolors=COLOURS[3], label=plain(warning)
+        )
     if label is not None:
         named = [rows.loc[on_front], *([rows.loc[~on_front]] if len(rows) <= _MAX_LABELS else [])]
         for part in named:

@@ -1,5 +1,6 @@
 """Text, TOML and JSON, within limits on size and nesting."""
 
+import io
 import json
 import re
 import sys
@@ -30,11 +31,11 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise BadInput(f"{path} is over the limit of {max_bytes >> 20} MB; split it")
     if data.startswith(b"PK\x03\x04"):
         raise BadInput(f"{path} is a workbook or an archive, not text; save it as text or CSV")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")  # what Excel's plain "CSV" is saved in
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    from bs4 import UnicodeDammit
+
+    # JSON's rule tells UTF-8 from UTF-16, and Excel saves its plain "CSV" in Windows-1252.
+    text = UnicodeDammit(data, [json.detect_encoding(data), "windows-1252"]).unicode_markup
+    return io.StringIO(text, newline=None).read()
 
 
 def read_toml(path: Path) -> tuple[dict[str, Any], str]:

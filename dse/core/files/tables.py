@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,6 +32,7 @@ _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|average):?")
 _NUMBERS_TO_TELL = 4
 #: What a spreadsheet would run as a formula. A leading apostrophe keeps it text.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_SIGNED = re.compile(r"[-+][\d.,]*%?")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,28 @@ class Cells:
     delimiter: str
     lines: list[int]
     columns: dict[str, list[str]]
+    #: Each column's heading as it was written.
+    headings: dict[str, str]
+    #: The columns that each row reaches, and whether the last one ends its line.
+    lengths: list[int]
+    is_ended: bool
+
+    def text(self, name: str, row: int) -> str:
+        return _unescaped(self.columns[name][row])
+
+    def refuse_if_cut(self, last: str) -> None:
+        """Every whole row fills the column `last`, if the table has it."""
+        for row, length in enumerate(self.lengths):
+            is_unended = row == len(self.lengths) - 1 and not self.is_ended
+            if last in self.columns:
+                is_short = length <= list(self.columns).index(last)
+                is_cut = is_short or (is_unended and not self.columns[last][row])
+            else:
+                is_cut = is_unended and length < len(self.columns)
+            # A lone cell is a note, which has a message of its own.
+            if is_cut and (length > 1 or is_unended):
+                reach = f"{length} of {len(self.columns)} cells"
+                raise self.fault(row, f"the row stops after {reach}; was the file cut short?")
 
     def fault(self, row: int, cause: str) -> BadInput:
         return BadInput(f"{self.path}, line {self.lines[row]}: {cause}")
@@ -56,6 +79,8 @@ def read_table(
     has the `required` columns. Columns in `text` stay text.
     """
     cells = read_cells(Path(path), required)
+    headed = {n: c for n, c in cells.columns.items() if not re.fullmatch(r"column_\d+", n)}
+    cells = replace(cells, columns=headed)
     for row, (label, *rest) in enumerate(zip(*cells.columns.values(), strict=True)):
         if _TOTAL.fullmatch(label) or (len(rest) > 1 and not any(rest)):
             raise cells.fault(row, "this is a note or a row of totals; delete it")
@@ -75,17 +100,24 @@ def _has_one_stray(column: Sequence[str]) -> bool:
     return is_number.count(False) == 1 and is_number.count(True) >= _NUMBERS_TO_TELL
 
 
+class NoHeader(BadInput):
+    """The file is not the kind of table that was asked for."""
+
+
 def read_cells(path: Path, required: Collection[str]) -> Cells:
-    content = read_text(path, MAX_BYTES)
+    return parse_cells(read_text(path, MAX_BYTES), required, path)
+
+
+def parse_cells(content: str, required: Collection[str], path: Path) -> Cells:
     delimiter, header_line = _find_header(content, required, path)
     reader = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
     names: list[str] = []
-    lines, rows, line = [], [], 1
+    headings, lines, lengths, rows, line = [], [], [], [], 1
     try:
         for cells in reader:
             cells = [cell.strip() for cell in cells]
             if line == header_line:
-                names = _header(cells, f"{path}, line {line}")
+                headings, names = cells, _header(cells, f"{path}, line {line}")
             elif line > header_line and not _is_blank(cells) and not _repeats(cells, names):
                 if any(cells[len(names) :]):
                     raise csv.Error(
@@ -95,15 +127,24 @@ def read_cells(path: Path, required: Collection[str]) -> Cells:
                 if len(rows) * len(names) > MAX_CELLS:
                     raise csv.Error(f"over the limit of {MAX_CELLS:,} cells; split the table")
                 lines.append(line)
+                lengths.append(len(cells))
                 rows.append(cells + [""] * (len(names) - len(cells)))
             line = reader.line_num + 1
     except csv.Error as error:
         raise BadInput(f"{path}, line {line}: {error}") from None
-    columns = {name: [row[at] for row in rows] for at, name in enumerate(names) if name}
-    return Cells(path, delimiter, lines, columns)
+    used = [at for at, name in enumerate(names) if name or any(row[at] for row in rows)]
+    titles = {names[at] or f"column_{at + 1}": headings[at] or f"column {at + 1}" for at in used}
+    columns = {name: [row[at] for row in rows] for name, at in zip(titles, used, strict=True)}
+    lengths = [sum(at < length for at in used) for length in lengths]
+    return Cells(path, delimiter, lines, columns, titles, lengths, content.endswith("\n"))
 
 
-def _name(cell: str) -> str:
+def _unescaped(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def folded(cell: str) -> str:
+    """A heading as a column's name."""
     return re.sub(r"[\s-]+", "_", cell.strip().lstrip("\ufeff").casefold())
 
 
@@ -112,13 +153,13 @@ def _is_blank(cells: Sequence[str]) -> bool:
 
 
 def _repeats(cells: Sequence[str], names: Sequence[str]) -> bool:
-    return all(_name(cell) == name for cell, name in zip(cells, names, strict=False))
+    return all(folded(cell) == name for cell, name in zip(cells, names, strict=False))
 
 
 def _header(cells: Sequence[str], where: str) -> list[str]:
     if len(cells) > MAX_COLUMNS:
         raise BadInput(f"{where}: over the limit of {MAX_COLUMNS} columns")
-    names = [*map(_name, cells)]
+    names = [*map(folded, cells)]
     if twice := next((name for name in names if name and names.count(name) > 1), None):
         raise BadInput(f"{where}: two columns are called {brief(twice)}; rename one")
     return names
@@ -129,7 +170,7 @@ def _find_header(content: str, required: Collection[str], path: Path) -> tuple[s
 
     A title is at most half as wide as the table. Rows with numbers in them come last.
     """
-    wanted = {*map(_name, required)}
+    wanted = {*map(folded, required)}
     candidates = []
     for line, text in enumerate(islice(io.StringIO(content), _HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
@@ -137,12 +178,12 @@ def _find_header(content: str, required: Collection[str], path: Path) -> tuple[s
                 cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
             except csv.Error:
                 continue
-            names = [_name(cell) for cell in cells[: MAX_COLUMNS + 1] if cell.strip()]
+            names = [folded(cell) for cell in cells[: MAX_COLUMNS + 1] if cell.strip()]
             if names and wanted <= {*names} and not all(map(numbers.readings, names)):
                 candidates.append((len(names), any(map(numbers.readings, names)), line, delimiter))
     if not candidates:
         needs = f" that names {', '.join(required)}" if required else ""
-        raise BadInput(f"{path} has no header row{needs} in its first {_HEADER_WITHIN} lines")
+        raise NoHeader(f"{path} has no header row{needs} in its first {_HEADER_WITHIN} lines")
     widest = max(width for width, *_ in candidates)
     *_, line, delimiter = min(
         (candidate for candidate in candidates if 2 * candidate[0] > widest),
@@ -178,8 +219,8 @@ def typed(
         for row, cell in enumerate(column):
             if cell in known:
                 continue
-            folded = cell.casefold()
-            if not cell or (folded in _MISSING and name not in text and (found or is_flag)):
+            lowered = cell.casefold()
+            if not cell or (lowered in _MISSING and name not in text and (found or is_flag)):
                 known[cell] = None
             elif found.get(cell) or name in numeric or name in whole:
                 try:
@@ -188,10 +229,10 @@ def typed(
                     raise cells.fault(row, f"{name} is {brief(cell)}, which {error}") from None
                 if name in mixed and numbers.is_exactly_whole(known[cell]):
                     known[cell] = int(known[cell])
-            elif folded in _TRUTH and name not in text and (is_flag or name in mixed):
-                known[cell] = _TRUTH[folded]
+            elif lowered in _TRUTH and name not in text and (is_flag or name in mixed):
+                known[cell] = _TRUTH[lowered]
             else:
-                known[cell] = cell[1:] if cell[0] == "'" and _FORMULA.match(cell) else cell
+                known[cell] = _unescaped(cell)
         columns[name] = [known[cell] for cell in column]
     return columns
 
@@ -235,16 +276,17 @@ def to_frame(columns: Mapping[str, Sequence[Any]], text: Collection[str] = ()) -
     return pd.DataFrame({name: series(name, column) for name, column in columns.items()})
 
 
-def csv_text(names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
-    """CSV in which no text can run as a formula. A missing value is an empty cell."""
+def csv_text(names: Sequence[object], rows: Iterable[Iterable[object]]) -> str:
+    """CSV in which no text can run as a formula. None is an empty cell."""
 
     def cell(value: object) -> object:
         if isinstance(value, bool):
             return str(value).lower()
-        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+        if isinstance(value, float) and numbers.is_exactly_whole(value):
+            return int(value)
+        runs = isinstance(value, str) and _FORMULA.match(value) and not _SIGNED.fullmatch(value)
+        return f"'{value}" if runs else value
 
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(cell, names))
-    writer.writerows([cell(row.get(name)) for name in names] for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(map(cell, row) for row in (names, *rows))
     return out.getvalue()

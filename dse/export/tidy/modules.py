@@ -14,6 +14,7 @@ _ITEM = re.compile(r"^((?:  \(\*.*\n)*)  (\S.*\n(?:(?:   |  end|  \)).*\n)*)", r
 _DECLARATION = re.compile(
     r"(input|output|inout|wire|reg)( signed)?(?: \[(\d+):0\])? ([\w$]+)( \[.*\])?(?: = (.*))?;\n"
 )
+_SEVERAL_WIRES = re.compile(r"(wire(?: signed)?(?: \[\d+:0\])?) ([\w$]+(?:, [\w$]+)+);\n")
 _ASSIGNMENT = re.compile(r"assign ([^=]+) = (.*);\n")
 _REGISTER = re.compile(r"always @\(posedge clk\)\n    ((?!if )[^=]+) <= (.*);\n")
 _INSTANCE = re.compile(r"([\w$]+)( #\(\n(?:.*\n)*?  \))? ([\w$]+) \(\n((?:    \..*\n)*)  \);\n")
@@ -108,13 +109,20 @@ def rewrite(statement: Statement, change: Callable[[str], str]) -> None:
 
 
 def _read_item(module: Module, item: str, attributes: list[str]) -> None:
-    if match := _DECLARATION.fullmatch(item):
+    if match := _SEVERAL_WIRES.fullmatch(item):
+        for name in match[2].split(", "):
+            _read_item(module, f"{match[1]} {name};\n", attributes)
+    elif match := _DECLARATION.fullmatch(item):
         kind, signed, top_bit, name, depth, initial = match.groups("")
         signal = module.signals.setdefault(name, Signal())
         signal.is_signed, signal.width = bool(signed), int(top_bit or 0) + 1
         signal.attributes = signal.attributes or attributes
         if kind in ("wire", "reg"):
-            signal.kind, signal.depth, signal.initial = kind, depth, initial
+            signal.kind, signal.depth = kind, depth
+            if kind == "reg":
+                signal.initial = initial
+            elif initial:
+                module.statements.append(Assignment(name, [("", initial)], is_clocked=False))
         else:
             signal.direction = kind
     elif not attributes and (match := _ASSIGNMENT.fullmatch(item) or _REGISTER.fullmatch(item)):

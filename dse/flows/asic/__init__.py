@@ -27,7 +27,7 @@ _POWER_COLUMNS = ("power_mw", "energy_nj", "energy_pj_per_cycle", "glitch_share"
 class Asic(Flow):
     name = "asic"
     columns = (
-        *("nand2", "ffs", "area", "delay_ns", "fmax_mhz"),
+        *("nand2", "ffs", "delay_ns", "fmax_mhz"),
         *_POWER_COLUMNS,
         *("library", "opensta"),
     )
@@ -49,7 +49,7 @@ class Asic(Flow):
         sta.version()  # If it is missing, say so before the long steps.
         entry = mapping.synthesise(subject, liberty)
         area = {column: entry.values[column] for column in ("nand2", "ffs", "library")}
-        return Synthesis(entry, gates.Library(needs_reset=True), area | {"area": area["nand2"]})
+        return Synthesis(entry, gates.Library(needs_reset=True), area)
 
     def implement(self, subject: Subject, synthesis: Synthesis) -> Figures:
         liberty, opensta, mapped = library.locate(self.liberty), sta.version(), synthesis.entry
@@ -114,7 +114,7 @@ def power_figures(
 
 @functools.cache
 def _code_key() -> str:
-    return code_key(power_figures, read_library, sta.between_registers, classes=[Energies])
+    return code_key(power_figures, read_library, sta.between_registers, Energies)
 
 
 FLOW = Asic

@@ -105,7 +105,9 @@ class Gates:
         driver.drive([compiler.program(_SIMULATOR, *HEADERS), table, counts], streams, phases)
         cycles, *lines = counts.read_text(encoding="utf-8").splitlines()
         rates = [[int(count) / int(cycles) for count in line.split()] for line in lines]
-        wires = {net: rates[number] for net, number in self._nets.items() if isinstance(net, int)}
+        wires: dict[Net, list[float]] = {
+            net: rates[number] for net, number in self._nets.items() if isinstance(net, int)
+        }
         return Activity(*({net: rate[kind] for net, rate in wires.items()} for kind in (0, 1)))
 
     def _numbers(self, streams: Sequence[StreamPort]) -> list[int]:

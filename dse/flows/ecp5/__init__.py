@@ -16,15 +16,11 @@ from dse.designs.base import parameter
 from dse.flows.base import Figures, Flow, NoFit, Subject, Synthesis, fpga_script, run_script
 from dse.flows.ecp5.cells import LIBRARY
 from dse.flows.ecp5.ports import register_ports
+from hdl.devices import ECP5
 
 SCRIPT = fpga_script("synth_ecp5 -top top -json netlist.json")
 REPORT = "report.json"
 
-CAPACITY = {
-    "25k": {"luts": 24288, "ffs": 24288, "dsps": 28, "brams": 56},
-    "45k": {"luts": 43848, "ffs": 43848, "dsps": 72, "brams": 108},
-    "85k": {"luts": 83640, "ffs": 83640, "dsps": 156, "brams": 208},
-}
 _PACKED = {"luts": "TRELLIS_COMB", "ffs": "TRELLIS_FF", "dsps": "MULT18X18D", "brams": "DP16KD"}
 #: What each synthesised cell takes at least. Packing can only add to it.
 _SYNTHESISED = {
@@ -41,7 +37,7 @@ class Ecp5(Flow):
     columns = ("luts", "ffs", "dsps", "brams", "fmax_mhz", "fmax_min_mhz", "fmax_max_mhz")
     programs = ("yosys", "nextpnr-ecp5")
 
-    device: str = parameter("85k", "the size of the part", choices=tuple(CAPACITY))
+    device: str = parameter("85k", "the size of the part", choices=tuple(ECP5.parts))
     speed: int = parameter(8, "its speed grade", choices=(6, 7, 8))
     frequency: float = parameter(200.0, "the clock that the router aims for, in MHz")
     seeds: tuple[int, ...] = parameter((1,), "one routing each; Fmax is their median")
@@ -78,7 +74,7 @@ class Ecp5(Flow):
             resource: sum(cells.get(kind, 0) * count for kind, count in costs.items())
             for resource, costs in _SYNTHESISED.items()
         }
-        for resource, available in CAPACITY[self.device].items():
+        for resource, available in ECP5.parts[self.device].items():
             if (needed := area[resource]) > available:
                 raise NoFit(f"needs {needed} {resource}, but the {self.device} has {available}")
         return area

@@ -17,7 +17,7 @@ _PINS = {
 
 
 def _ram(cell: Cell) -> None:
-    """A RAMB18E1 or RAMB36E1. One port may have the data pins of both: then A reads and B writes."""
+    """A RAMB18E1 or RAMB36E1. If one port has the data pins of both, A reads and B writes."""
     table, scale = cell.table, 1 if cell.kind == "RAMB18E1" else 2
     widest = 18 * scale
     widths = (0, 1, 2, 4, 9, 18, 36, 72)[: 6 + scale]

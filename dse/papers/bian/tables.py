@@ -9,10 +9,10 @@ import pandas as pd
 from dse.analysis.failure import exact_failure, gaussian_failure, threshold_failure
 from dse.analysis.security import core_svp
 from dse.papers.bian.rows import FRODO_UNITS, UNITS, counted, measured
-from dse.papers.sources import published
 from dse.reference.frodo import SETS, ParameterSet
 from dse.reference.noise import DISTRIBUTIONS
 from dse.reference.r_filianore import Q, R
+from dse.results.published import published
 
 NEWHOPE_N = 1024
 

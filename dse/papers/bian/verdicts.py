@@ -4,13 +4,13 @@ import math
 
 import pandas as pd
 
-from dse.analysis.metrics import is_tie
 from dse.flows.asic import ENERGY_TIE
 from dse.papers.bian import tables
 from dse.papers.bian.rows import FRODO_UNITS, UNITS, measured
 from dse.papers.claims import Check, Claim
-from dse.papers.sources import published
 from dse.reference.r_filianore import Q, R
+from dse.results.published import published
+from dse.results.ranking import is_tie
 
 _OTHER_LIBRARY = "The 65 nm library is not public, so absolute figures cannot be compared."
 # Ratios of area, delay and power move with the cell library, so they get the margin of energies.

@@ -7,12 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dse.analysis import metrics, plots
+from dse.analysis import plots
 from dse.analysis.selection import figures, select
 from dse.analysis.tables import literal, number
 from dse.designs.newhope import NewHope
 from dse.papers.kuo.tables import AS_PUBLISHED, ROLE_OF, ROLES, own_rows, rebuilt, rows
-from hdl.newhope.plans import TRANSFERS, Job, Step, plan
+from dse.results import ranking
+from hdl.blocks.scheduler import Step
+from hdl.newhope.plans import TRANSFERS, Job, plan
 
 #: The paper's DSPs. The comparison with it keeps to as many.
 DSP_BUDGET = 8
@@ -97,7 +99,7 @@ def compact_over_large(results: pd.DataFrame, target: str) -> float:
     """Under Kuo's schedule, the cost of Alice's smallest point over that of the paper's own."""
     serial = select(systems(results, "alice", target), schedule="kuo").sort_values("area")
     compact, large = figures(serial), figures(select(serial, "ok", **AS_PUBLISHED))
-    if not compact["area"] < large["area"] * (1 - metrics.NOISE):
+    if not compact["area"] < large["area"] * (1 - ranking.NOISE):
         return float("nan")
     return compact["cost"] / large["cost"]
 
@@ -145,7 +147,7 @@ def _kind(step: Step) -> int:
         return 4
     if job in _HASHING:
         return 0
-    return {Job.FORWARD: 1, Job.INVERSE: 1, Job.RECONCILE: 3}.get(job, 2)
+    return 1 if job in (Job.FORWARD, Job.INVERSE) else 3 if job is Job.RECONCILE else 2
 
 
 def on_size(results: pd.DataFrame) -> str:
@@ -165,7 +167,7 @@ def _on_size(results: pd.DataFrame, target: str) -> str:
         found = systems(results, role, target)
         if len(found) < 2:
             continue
-        winners, smallest = metrics.best(found, "cost"), figures(found.sort_values("area"))
+        winners, smallest = ranking.rank(found, "cost").winners, figures(found.sort_values("area"))
         first, *tied = (literal(f"{w['schedule']} {w['label']}") for _, w in winners.iterrows())
         ties = f" (tied: {'; '.join(tied)})" if tied else ""
         sentences.append(

@@ -8,9 +8,9 @@ import numpy as np
 
 from dse.papers.claims import Erratum
 from dse.papers.kuo.tables import SIMPLE_SLICES, SLICES, headline_ratios, own_rows, total_us
-from dse.papers.sources import published
 from dse.reference import newhope
 from dse.reference.newhope import N, Q
+from dse.results.published import published
 
 _EXCHANGES = 4
 _WORDS_IN_BLOCK = 84

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from dse.analysis.selection import figures, select
-from dse.papers.sources import published
+from dse.results.published import published
 
 ROLES = ("alice", "bob")
 #: Each operation, and its name in the published table.

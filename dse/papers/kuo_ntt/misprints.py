@@ -7,8 +7,8 @@ from dse.papers.claims import Erratum
 from dse.papers.kuo_ntt import offset
 from dse.papers.kuo_ntt.algorithms import k_red_2x, multiply, ntt, powers, reordered
 from dse.papers.kuo_ntt.offset import K, M, Q
-from dse.papers.sources import published
 from dse.reference import polynomials
+from dse.results.published import published
 from hdl.arith.ranges import centre
 from hdl.rings import RINGS
 

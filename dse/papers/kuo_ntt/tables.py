@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dse.papers.ntt_rows import measured
-from dse.papers.sources import published
+from dse.results.published import published
 
 NTT = "pipelined NTT"
 #: The rows of Table 2, and the figure that measures each.

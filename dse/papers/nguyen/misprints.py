@@ -9,8 +9,8 @@ from dse.papers.claims import Erratum
 from dse.papers.kuo_ntt.algorithms import powers
 from dse.papers.nguyen import tables
 from dse.papers.nguyen.algorithm import mul_mode_as_printed, ntt_mode
-from dse.papers.sources import published
 from dse.reference import polynomials
+from dse.results.published import published
 from hdl.ntt.nguyen.block import lane_range
 from hdl.rings import RINGS
 

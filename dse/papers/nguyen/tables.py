@@ -4,7 +4,7 @@ import pandas as pd
 
 from dse.analysis.selection import Figures
 from dse.papers.ntt_rows import measured
-from dse.papers.sources import published
+from dse.results.published import published
 from hdl.arith.products import signed_digits
 from hdl.arith.reducers.kred import split_modulus
 from hdl.ntt.nguyen.block import LANES, lane_range

@@ -4,13 +4,13 @@ import math
 
 import pandas as pd
 
-from dse.analysis.metrics import is_tie
 from dse.papers.claims import Check, Claim
 from dse.papers.kuo_ntt import offset
 from dse.papers.kuo_ntt.tables import NTT
 from dse.papers.kuo_ntt.tables import table2 as kuo_table2
 from dse.papers.nguyen import tables
 from dse.papers.ntt_rows import OTHER_TOOL, known, measured
+from dse.results.ranking import is_tie
 from hdl.rings import RINGS
 
 

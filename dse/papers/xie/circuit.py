@@ -11,7 +11,7 @@ from amaranth.sim import Simulator
 from amaranth.sim._async import SimulatorContext
 
 from dse.core.netlist import readable_rtlil
-from dse.papers.sources import published
+from dse.results.published import published
 from hdl.brlwe.ebrahimi import EbrahimiArray
 from hdl.brlwe.xie import XieArray
 

@@ -5,10 +5,10 @@ import math
 import pandas as pd
 
 from dse.analysis.brlwe_failure import exact_failure
-from dse.analysis.metrics import NOISE, is_tie
 from dse.flows.asic import ENERGY_TIE
 from dse.papers.xie import tables
 from dse.papers.xie.tables import BARE_BASELINE, BASELINE, XIE, Q, value
+from dse.results.ranking import NOISE, is_tie
 
 _N = 256
 _LACKING = "The results lack the rows for this."
@@ -69,15 +69,15 @@ def _groups(results: pd.DataFrame) -> str:
 
 
 def _overlapped(ecp5: pd.DataFrame) -> str:
-    product, with_ffs, latency = (
+    product, occupied, latency = (
         _over_xie(ecp5, "overlapped", column)
-        for column in ("atp_interval", "atp_interval_ffs", "latency_us")
+        for column in ("atp_interval", "atp_interval_occupied", "latency_us")
     )
     if math.isnan(product):
         return _LACKING
     return (
         f"`overlapped` needs {product:.2f} of the area × time of `xie` for each operation, or "
-        f"{with_ffs:.2f} with flip-flops counted. Its latency is {_change(latency)}."
+        f"{occupied:.2f} in occupied cells. Its latency is {_change(latency)}."
     )
 
 

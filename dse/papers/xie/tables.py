@@ -9,7 +9,8 @@ import pandas as pd
 
 from dse.analysis.brlwe_failure import exact_failure, simulated_failure
 from dse.analysis.selection import select
-from dse.papers.sources import published
+from dse.results.area import with_metrics
+from dse.results.published import published
 from hdl.brlwe.xie import XieCore
 
 Q = 256
@@ -28,12 +29,12 @@ STREAMING = {
     "interval_us": "interval (µs)",
     "latency_us": "latency (µs)",
     "atp_interval": "area × interval",
-    "atp_interval_ffs": "with flip-flops",
+    "atp_interval_occupied": "in occupied cells",
 }
 
 _FIGURES = [
     *("n", "q", "u", "lanes", "cycles", "cycles_io", "cycles_interval", "luts", "ffs", "brams"),
-    *("area", "fmax_mhz", "time_us", "atp", "power_mw", "energy_nj"),
+    *("area", "occupied", "fmax_mhz", "time_us", "atp", "power_mw", "energy_nj"),
 ]
 _TEXT = ["design", "target", "status", "arch", "operands"]
 
@@ -77,6 +78,7 @@ def derived() -> pd.DataFrame:
 def measured(results: pd.DataFrame, target: str) -> pd.DataFrame:
     """The verified rows with q = 256, by n and name, with the products that the notebook needs."""
     rows = select(results, design="brlwe", target=target, q=Q)
+    rows = rows.assign(occupied=with_metrics(rows, "occupied")["area"])
     rows = rows.reindex(columns=[*_TEXT, *_FIGURES]).astype(object)
     rows = rows.assign(**rows[_FIGURES].apply(pd.to_numeric, errors="coerce").astype(float))
     rows = rows.sort_values(["n", "arch", "u", "lanes"], ascending=[True, False, True, True])
@@ -88,7 +90,7 @@ def measured(results: pd.DataFrame, target: str) -> pd.DataFrame:
         latency_us=rows["cycles_io"] / rows["fmax_mhz"],
         interval_us=interval_us,
         atp_interval=rows["area"] * interval_us,
-        atp_interval_ffs=(rows["area"] + rows["ffs"]) * interval_us,
+        atp_interval_occupied=rows["occupied"] * interval_us,
     )
     return rows.drop_duplicates(["n", "design"]).set_index(["n", "design"])
 

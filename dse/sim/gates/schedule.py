@@ -1,4 +1,4 @@
-"""Orders a table so that one pass settles it, and writes it as the numbers that the machine reads."""
+"""Orders a table so that one pass settles it, and writes it as numbers for the machine."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

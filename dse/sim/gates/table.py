@@ -46,7 +46,7 @@ class Flop(NamedTuple):
 
 
 class Write(NamedTuple):
-    """Word w of a port of width n is the memory's bits from w·n on, so ports may differ in width."""
+    """Word w of a port of width n is the bits from w·n on, so ports may differ in width."""
 
     memory: int
     clock: int

@@ -1,22 +1,11 @@
-"""Memories and multiplexers, in the forms that map to the fewest cells."""
+"""Multiplexers, in the forms that map to the fewest cells."""
 
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
-from amaranth.lib.memory import Memory
-
-
-def block_ram(
-    m: Module, name: str, shape: data.ArrayLayout, depth: int, init: Sequence[Any] = ()
-) -> Memory:
-    """A memory in which no row is read, for use, in the cycle in which it is written."""
-    attrs: dict[str, Any] = {"no_rw_check": 1}
-    ram = m.submodules[name] = Memory(shape=shape, depth=depth, init=init, attrs=attrs)
-    return ram
 
 
 def lanes_of(row: data.View) -> list[Value]:

@@ -6,11 +6,11 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdl import memories
 from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.products import times
 from hdl.arith.ranges import Range
+from hdl.blocks import memories
 from hdl.errors import ParameterError
 from hdl.ntt.baseline.cells import lanes_of, one_hot, selected
 from hdl.ntt.baseline.program import Program, Task

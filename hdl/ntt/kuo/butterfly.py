@@ -9,6 +9,7 @@ from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
 from hdl.arith.style import choose_style
 from hdl.ntt.baseline.cells import lanes_of
+from hdl.streams import registered
 
 #: The modulus that the bit-11 offset is made for, as K·2^M + 1.
 Q, K, M = 12289, 3, 12
@@ -80,8 +81,11 @@ class OffsetButterfly(Butterfly):
             self.products[0].eq(self._lane(m, 0, layer_offsets=(-2 * Q - 1, -2 * Q - 1))),
             self.products[1].eq(self._lane(m, 1, layer_offsets=(0, -2 * Q))),
         ]
-        not_u, v = (_register(m, product) for product in lanes_of(self.products))
-        m.d.comb += [self.sums[0].eq(not_u - v), self.sums[1].eq(_register(m, not_u + v))]
+        not_u, v = (registered(m, product, WORD_BITS) for product in lanes_of(self.products))
+        m.d.comb += [
+            self.sums[0].eq(not_u - v),
+            self.sums[1].eq(registered(m, not_u + v, WORD_BITS)),
+        ]
         return m
 
     def _lane(self, m: Module, lane: int, layer_offsets: tuple[int, int]) -> Value:
@@ -90,7 +94,7 @@ class OffsetButterfly(Butterfly):
         Each offset, plus 3, is a multiple of 2^12 plus a number below 8. The first part sits above
         c2 and the second below 8·c0, so neither takes an adder.
         """
-        product = _register(m, self.values[lane] * self.factors[lane], 2 * WORD_BITS)
+        product = registered(m, self.values[lane] * self.factors[lane], 2 * WORD_BITS)
         c0, c1, c2 = product[:M], product[M : 2 * M], product[2 * M :]
         if_clear, if_set, outside = (
             Const((offset + 3) % (1 << WORD_BITS), WORD_BITS) for offset in (*layer_offsets, Q)
@@ -98,9 +102,9 @@ class OffsetButterfly(Butterfly):
         offset = Signal(WORD_BITS)
         m.d.comb += offset.eq(Mux(self.layer, Mux(c0[-1], if_set, if_clear), outside))
 
-        nine_c0 = _register(m, Cat(offset[:3], c0) + c0)
-        three_c1_plus_3 = _register(m, Cat(Const(3, 2), c1) - c1, M + 2)
-        top = _register(m, Cat(c2, Const(0, M - len(c2)), offset[M:]))
+        nine_c0 = registered(m, Cat(offset[:3], c0) + c0, WORD_BITS)
+        three_c1_plus_3 = registered(m, Cat(Const(3, 2), c1) - c1, M + 2)
+        top = registered(m, Cat(c2, Const(0, M - len(c2)), offset[M:]), WORD_BITS)
         # Yosys would merge the last two adders into a carry-save tree, which takes more LUTs.
         difference = Signal(WORD_BITS, attrs={"keep": 1})
         m.d.comb += difference.eq(nine_c0 - three_c1_plus_3)
@@ -141,9 +145,3 @@ class ReducingButterfly(Butterfly):
         for port, terms in ((self.products, self._products), (self.sums, self._sums)):
             m.d.comb += [port[lane].eq(term.value) for lane, term in enumerate(terms)]
         return m
-
-
-def _register(m: Module, value: Value, width: int = WORD_BITS) -> Signal:
-    register = Signal(width, reset_less=True)
-    m.d.sync += register.eq(value)
-    return register

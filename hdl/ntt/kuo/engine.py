@@ -4,10 +4,10 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
-from hdl import memories
 from hdl.arith.reducers import REDUCERS
+from hdl.blocks import memories
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.cells import block_ram, gated, lanes_of, one_hot
+from hdl.ntt.baseline.cells import gated, lanes_of, one_hot
 from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.kuo.butterfly import Butterfly, OffsetButterfly, Q, ReducingButterfly
@@ -79,7 +79,8 @@ class KuoEngine(Engine):
         target = Mux(control.in_scratch ^ control.mode.moves, self.slots, slot)
 
         half = data.ArrayLayout(self.values.shape, self.lanes // 2)
-        banks = [block_ram(m, f"bank{i}", half, (self.slots + 1) * self.rows) for i in range(2)]
+        banks = [memories.ram(half, (self.slots + 1) * self.rows, None) for _ in range(2)]
+        m.submodules.bank0, m.submodules.bank1 = banks
         mode, count = control.mode, control.read_count
         reversed_count = count[::-1] ^ mode.mirrored.replicate(len(count))
         self._read(m, banks, Mux(mode.reorder, reversed_count, count), source)
@@ -114,7 +115,8 @@ class KuoEngine(Engine):
     def _factors(self, m: Module, control: Sequencer, results: data.View) -> data.View:
         """What each lane is multiplied by, in step with `row`."""
         mode, mask, unit = control.mode, control.twiddle_mask, self._units[0]
-        ram = block_ram(m, "tables", self.row_layout, len(Table) * self.rows, self._tables())
+        ram = memories.ram(self.row_layout, len(Table) * self.rows, None, self._tables())
+        m.submodules.tables = ram
         unit_bits = self.lane_bits - 1
         address = Cat(control.read_count[self.lane_bits :] & mask[unit_bits:], mode.table)
         fetched = data.View(self.row_layout, memories.read(m, ram, address))

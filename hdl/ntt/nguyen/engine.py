@@ -4,10 +4,10 @@ from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.lib import data
 from amaranth.lib.memory import Memory
 
-from hdl import memories
 from hdl.arith.reducers.kred import split_modulus
+from hdl.blocks import memories
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.cells import block_ram, gated, lanes_of, one_hot, selected
+from hdl.ntt.baseline.cells import gated, lanes_of, one_hot, selected
 from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.nguyen.block import LANES, Block, is_bounded
@@ -72,7 +72,8 @@ class NguyenEngine(Engine):
         source = Mux(control.in_scratch, scratch, slot)
         target = Mux(control.in_scratch ^ control.mode.moves, scratch, slot)
 
-        ram = block_ram(m, "coefficients", self.row_layout, (self.slots + self.reorder) * self.rows)
+        depth = (self.slots + self.reorder) * self.rows
+        m.submodules.coefficients = ram = memories.ram(self.row_layout, depth, None)
         self._read(m, [ram], Cat(control.lane, control.read_row), source)
         m.d.comb += [block.transform.eq(control.mode.transform), block.values.eq(self.row)]
         self._factors(m, control)
@@ -119,7 +120,8 @@ class NguyenEngine(Engine):
             (0, block.second_factors, block.layer_latency),
         ):
             contents = [row[first_lane::2] for row in tables]
-            ram = block_ram(m, f"ram{2 - first_lane}", pair, len(Table) * self.rows, contents)
+            ram = memories.ram(pair, len(Table) * self.rows, None, contents)
+            m.submodules[f"ram{2 - first_lane}"] = ram
             row = memories.read(m, ram, Cat(delayed(m, control.factor_row, lag), mode.table))
             for index, stored in enumerate(lanes_of(data.View(pair, row))):
                 # HOLD leaves its factor short of one product's gain, so that POINTWISE is exact.

@@ -2,6 +2,7 @@ import csv
 import json
 import shlex
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -13,13 +14,15 @@ WIDE = 2**64 - 2**32 + 1
 
 def row(reducer, luts, dsps, fmax, q=12289, target="ecp5", status="ok", adders=2):
     parameters = {"q": q, "reducer": reducer, "adders_per_stage": adders}
-    area, time_us = luts + 100 * dsps, fmax and 1000 / fmax
     return {
         "design": "modmul",
         **parameters,
-        **{"target": target, "status": status, "cycles": 1000, "luts": luts, "ffs": 9},
-        **{"dsps": dsps, "brams": 0, "fmax_mhz": fmax, "area": area, "time_us": time_us},
-        "atp": fmax and area * time_us,
+        **{"target": target, "status": status, "cycles": 1000, "luts": luts, "ffs": 0},
+        **{
+            "dsps": dsps,
+            "brams": 0,
+            "fmax_mhz": fmax,
+        },
         "parameters": " ".join(f"{key}={value}" for key, value in parameters.items()),
     }
 
@@ -57,6 +60,8 @@ def pick(tmp_path, capsys):
         ("--max-dsps 0", "kred2x"),
         ("--max-time-us 5 --max-luts 1,000", "montgomery kred2x"),
         ("--by time_us --top 2", "montgomery kred2x"),
+        ("--by fmax_mhz --top 2", "montgomery kred2x"),
+        ("--by dsps --top 1", "kred2x"),
         ("Reducer=K-RED", "kred"),
         ("reducer=auto --max-brams 0 --top 1", "kred"),
         ("q=3329", "barrett"),
@@ -76,7 +81,7 @@ def test_the_table_marks_ties_and_ends_with_the_export_command(pick, tmp_path):
         ["3", "barrett"],
     ]
     assert shlex.split(out.splitlines()[-1]) == [
-        *"dse export modmul reducer=kred adders_per_stage=2 q=12289".split(),
+        *"dse export modmul reducer=kred dsp_product=true adders_per_stage=2 q=12289".split(),
         *["--results", str(tmp_path / "my results.csv"), "--out", "modmul_core"],
     ]
     assert "unverified: 1" in err
@@ -155,7 +160,9 @@ def test_a_design_known_only_from_results_is_ranked_without_an_export_command(pi
         ("--max-luts many", "--max-luts='many' is not a whole number"),
         ("--max-time-us nan", "not a number"),
         ("--max-dsps -1", "negative"),
-        ("--by beauty", "unknown objective"),
+        ("--by beauty", "unknown figure"),
+        ("--area ens", "does not apply to ecp5"),
+        ("--area slices", "unknown area convention"),
         ("--target xc7 --max-time-us 9", "no xc7 result gives time_us"),
     ],
 )
@@ -163,3 +170,80 @@ def test_bad_input_gets_one_line(pick, arguments, cause):
     status, out, err = pick(arguments)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+def test_the_convention_decides_the_winner_and_is_named(pick):
+    rows = [row("kred", 100, 0, 100) | {"ffs": 300}, row("barrett", 280, 0, 100)]
+    for area, winner in (("default", "kred"), ("occupied", "barrett")):
+        _, out, _ = pick(f"--area {area}", rows)
+        assert f"(“{area}”)" in out
+        assert f"reducer={winner}" in out.splitlines()[-1]
+
+
+def test_each_device_has_a_ranking_of_its_own_and_the_usual_one_comes_first(pick):
+    rows = [
+        row("kred", 100, 1, 100) | {"device": "LFE5U-25F-6", "options": "device=25k speed=6"},
+        row("barrett", 200, 1, 100) | {"device": "LFE5U-85F-8", "options": ""},
+    ]
+    headings = [line for line in pick("", rows)[1].splitlines() if "that fit" in line]
+    assert headings == [
+        f"modmul q=12289 on ecp5 ({device}): the best 1 of 1 that fit, by atp"
+        for device in ("LFE5U-85F-8", "LFE5U-25F-6")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hazard", "word"),
+    [
+        ("frodo set=frodo-ii", "its time depends on the secret", "skip_zeros=true"),
+        (
+            "brlwe --target xc7 --by luts --max-cycles 300",
+            "cannot make keys or encrypt",
+            "operands=parallel",
+        ),
+    ],
+)
+def test_an_unsafe_point_wins_only_by_name_and_then_says_so(cli, arguments, hazard, word):
+    unasked = cli("pick", *arguments.split(), "--top", "1")
+    assert (unasked.status, word in unasked.out, hazard in unasked.err) == (0, False, True)
+    asked = cli("pick", *arguments.split(), word, "--top", "1")
+    assert (word in asked.out.splitlines()[-1], hazard in asked.out) == (True, True)
+
+
+def test_a_set_that_loses_messages_shows_its_rate(cli):
+    assert "loses up to 0.2% of messages" in cli("pick", "brlwe", "n=512", "--top", "1").out
+
+
+def sweep_toys(cli, grid):
+    Path("mine.toml").write_text(f"targets = 'xc7'\n[[grid]]\ndesign = 'toys.py'\n{grid}")
+    assert cli("sweep", "mine.toml", "--out", "out", "--jobs", "1").status == 0
+
+
+def edit_toys(old, new):
+    Path("toys.py").write_text(Path("toys.py").read_text().replace(old, new))
+
+
+def test_the_export_command_keeps_text_that_looks_like_a_number(measured, cli):
+    sweep_toys(cli, "label = '0011'")
+    for design in ("toys.py", "toy"):
+        [best] = json.loads(cli("pick", design, "label=0011", "--results", "out", "--json").out)
+        assert (best["label"], best["outdated"]) == ("0011", None)
+    assert " label=0011 " in cli("pick", "toys.py", "--results", "out").out.splitlines()[-1]
+
+
+def test_a_row_of_an_earlier_circuit_says_so_and_goes_behind_the_others(measured, cli):
+    sweep_toys(cli, "label = ['first', 'second']")
+    edit_toys("self.i.payload, 1)", "self.i.payload, 1 + (self.label == 'first'))")
+    done = cli("pick", "toys.py", "--results", "out")
+    assert "label=second" in done.out.splitlines()[-1]
+    assert "row 2, since its circuit or flow has changed" in done.err
+    assert "rows 1, 2, since toys.py has changed" in cli("pick", "toy", "--results", "out").err
+
+
+def test_a_parameter_that_changes_the_bench_is_part_of_an_undeclared_problem(measured, cli):
+    edit_toys('problem = ("width",)', "")
+    sweep_toys(cli, "vectors = [2, 4]")
+    done = cli("pick", "toys.py", "--results", "out", "--by", "cycles_io")
+    assert done.out.startswith("toy vectors=4 on xc7: the best 1 of 1")
+    by_name = cli("pick", "toy", "--results", "out")
+    assert (by_name.status, "vectors=2; vectors=4" in by_name.err) == (2, True)

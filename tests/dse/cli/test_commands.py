@@ -74,7 +74,7 @@ def test_run_prints_one_json_object_and_explains_on_standard_error(measured, cli
     assert "my_total" in done.err
 
 
-def test_run_gives_status_1_and_no_figures_for_a_broken_circuit(scratch, no_compiler, cli):
+def test_run_gives_status_1_and_no_figures_for_a_broken_circuit(scratch, cli):
     done = cli("run", "toys.py", "fault=off-by-one")
     assert done.status == 1
     assert "dse: wrong: add: word 0 of o is 4, not 3" in done.err
@@ -82,7 +82,7 @@ def test_run_gives_status_1_and_no_figures_for_a_broken_circuit(scratch, no_comp
 
 
 @pytest.fixture
-def sim(scratch, no_compiler, cli):
+def sim(scratch, cli):
     def sim(requests, *arguments):
         Path("in.json").write_text(json.dumps(requests), encoding="utf-8-sig")
         return cli("sim", *arguments, "--input", "in.json")

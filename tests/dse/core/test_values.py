@@ -5,7 +5,7 @@ import pytest
 from dse import designs
 from dse.core import values
 from dse.core.errors import BadInput
-from dse.sweep.point import words
+from dse.core.values import words
 from tests.dse.toys import Toy
 
 

@@ -3,14 +3,14 @@
 from functools import partial
 
 import pytest
+from dse.analysis.metrics import best
 
 from dse import load_results
-from dse.analysis.metrics import best
-from dse.analysis.reducers import units
 from dse.core.errors import BadInput
 from dse.designs.butterfly import Butterfly
 from dse.designs.modmul import Modmul
 from dse.sim import simulate
+from dse.studies.reducers import units
 from hdl.errors import ParameterError
 
 REDUCERS = ["barrett", "division", "filianore", "kred", "kred2x", "montgomery"]

@@ -8,8 +8,7 @@ import pytest
 
 from dse.analysis.brlwe_failure import exact_failure
 from dse.core.errors import BadInput
-from dse.designs import _brlwe_scheme as scheme
-from dse.designs.brlwe import Brlwe
+from dse.designs.brlwe import Brlwe, scheme
 from dse.reference import brlwe as reference
 from dse.sim import simulate
 from hdl.errors import ParameterError

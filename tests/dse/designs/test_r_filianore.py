@@ -4,8 +4,8 @@ import pytest
 
 from dse.core.errors import WrongResult
 from dse.core.netlist import elaborate
-from dse.designs._r_filianore_schedule import Host
 from dse.designs.r_filianore import RFilianore
+from dse.designs.r_filianore.schedule import Host
 from dse.sim import compiled, simulate
 from hdl.errors import ParameterError
 

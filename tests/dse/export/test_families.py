@@ -5,9 +5,9 @@ import re
 import pytest
 
 from dse import designs
+from dse.core.values import words
 from dse.export import export
 from dse.export.evidence import Evidence
-from dse.sweep.point import words
 
 POINTS = [
     pytest.param(name, variant, id=f"{name} {words(variant)}".strip().replace(" ", "-"))

@@ -9,13 +9,21 @@ from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from dse.cli import run_command
-from dse.core.errors import BadInput, ToolError, WrongResult
+from dse.core import cache
+from dse.core.errors import BadInput, ToolError
 from dse.designs import Design
+from dse.designs.brlwe import Brlwe
 from dse.designs.frodo import Frodo
+from dse.designs.modmul import Modmul
 from dse.flows import NoFit, Subject
 from dse.flows.asic import Asic, library
+from dse.flows.base import read_netlist
 from dse.sim import Phase
+from dse.sweep.measure import measure as measure_point
+from dse.sweep.outcome import Job
+from dse.sweep.point import Point
 from hdl.streams import delayed, delayed_flag
+from tests.dse.flows.liberty_sum import direct_sum
 
 needs_tools = pytest.mark.skipif(
     not (shutil.which("sta") and Path(library.DEFAULT).is_file()), reason=library.INSTALL
@@ -33,6 +41,12 @@ class Relay(wiring.Component):
     def elaborate(self, platform):
         m = Module()
         word = delayed(m, self.i.payload, 1)
+        if self.kind == "product at the port":
+            word = delayed(m, self.i.payload * self.i.payload[::-1], 1)[8:]
+        if self.kind == "initial value":
+            mask = Signal(8, init=255, reset_less=True)
+            m.d.sync += mask.eq(mask.rotate_left(1))
+            word &= mask
         if self.kind == "ram":
             m.submodules.ram = ram = memory.Memory(shape=32, depth=256, init=[])
             write, read = ram.write_port(), ram.read_port()
@@ -57,6 +71,8 @@ class Relay(wiring.Component):
 
 @dataclass(frozen=True, kw_only=True)
 class Relayed(Design):
+    name = "relayed"
+
     phases: tuple = ()
     kind: str = "plain"
 
@@ -75,9 +91,12 @@ def relay(pattern, name="work"):
     return Phase(name, {"i": words}, {"o": words})
 
 
-def measure(design, **options):
-    verify_key = None if design.bench() is None else "verified"
-    return Asic(**options).measure(Subject(design, design.netlist(), {"cycles": 1000}, verify_key))
+def measure(design, logs=None, **options):
+    flow, subject = Asic(**options), Subject(design, design.netlist(), {"cycles": 1000})
+    figures = flow.implement(subject, flow.synthesise(subject))
+    if logs is not None:
+        logs += subject.logs
+    return figures
 
 
 def power(*phases):
@@ -106,14 +125,32 @@ def test_power_follows_the_toggles_and_falls_to_idle_without_any():
 
 
 @needs_tools
-def test_switching_power_is_half_c_v_squared_for_each_toggle():
-    design = Relayed(phases=(relay([0, 255]),))
-    subject = Subject(design, design.netlist(), {}, "verified")
-    row = Asic().measure(subject)
-    report = (subject.logs[-1] / "sta.log").read_text()
-    watts = float(re.search(r"^Total +\S+ +(\S+)", report, re.MULTILINE)[1])
-    # Eight flip-flops change in every cycle, and each drives one D pin of 8.8 fF, at 1.8 V.
-    assert watts * row["delay_ns"] * 1e-9 == pytest.approx(8 * 8.83e-15 * 1.8**2 / 2, rel=0.02)
+def test_the_energy_of_a_register_is_what_its_tables_give_when_read_by_hand():
+    still, moving = (power(relay(x))["energy_pj_per_cycle"] for x in ([0], [0, 255]))
+    # DFFPOSX1 at the least slew: its clock pin takes 0.0068 pJ to rise and 0.104 to fall, and D
+    # takes 0.045 and 0.089. A toggle of Q takes about 0.05, and ½CV² for a load of 8.8 fF.
+    assert still == pytest.approx(18 * (0.0068 + 0.104), rel=0.03)
+    toggles = 16 * ((0.045 + 0.089) / 2 + 0.05) + 8 * 8.83e-3 * 1.8**2 / 2
+    assert moving - still == pytest.approx(toggles, rel=0.1)
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    "design", [Modmul(q=257), Frodo(set="frodo-ii", n=16), Brlwe(n=16)], ids=lambda d: d.name
+)
+def test_power_agrees_with_a_direct_sum_over_the_tables(design):
+    logs = []
+    row = measure(design, logs)
+    toggles = dict(cache.load(logs[-1] / "result.json")["values"]["toggles"])
+    top = read_netlist(logs[0])["modules"]["top"]
+    picojoules = direct_sum(Path(library.DEFAULT).read_text(), top, toggles)
+    assert row["power_mw"] == pytest.approx(picojoules / row["delay_ns"], rel=0.1)
+
+
+@needs_tools
+def test_logic_at_a_port_is_timed():
+    plain, slow = (measure(Relayed(kind=kind)) for kind in ("plain", "product at the port"))
+    assert slow["delay_ns"] > 3 * plain["delay_ns"]
 
 
 @needs_tools
@@ -148,10 +185,11 @@ def test_a_circuit_with_no_bench_gets_no_power():
 
 
 @needs_tools
-def test_the_mapped_netlist_must_give_the_expected_words():
-    design = Relayed(phases=(Phase("work", {"i": [1, 1]}, {"o": [1, 2]}),))
-    with pytest.raises(WrongResult, match=r"in standard cells.*word 1 of o is 1, not 2"):
-        measure(design)
+def test_a_circuit_that_needs_an_initial_value_is_wrong_in_standard_cells(scratch):
+    design = Relayed(kind="initial value", phases=(relay([1, 2]),))
+    row = measure_point(Job(Point.of(design, Asic()))).row
+    assert (row.status, row.figures) == ("wrong", {})
+    assert row.message.startswith("synthesis changed the circuit")
 
 
 @needs_tools

@@ -1,13 +1,13 @@
 import pytest
 
-from dse import Sweep, designs
+from dse import Sweep, user
 from dse.sweep.measure import measure
 from dse.sweep.point import Point
 from tests.dse.toys import Counting
 
 
 @pytest.fixture
-def counted(scratch, no_compiler, monkeypatch):
+def counted(scratch, monkeypatch):
     """Gives the widths that the counting target has worked on so far."""
     log = scratch / "counted.txt"
     log.touch()
@@ -20,7 +20,7 @@ def toys(counted):
     """Makes a sweep on the counting target, with a point for each dictionary of parameters."""
 
     def sweep(*points, **options):
-        family = designs.family("toys.py")
+        family = user.family("toys.py")
         return Sweep(tuple(Point.attempt(family, p, Counting(**options)) for p in points))
 
     return sweep

@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 import dse
-from dse import display
-from dse.sweep import results
+from dse.analysis import summary as display
+from dse.results import ledger
+from dse.results.area import DEFAULT
 from tests.dse.toys import Toy
 
 
@@ -34,9 +35,9 @@ def test_one_point_gives_one_row(measured):
 
 def test_rows_that_cannot_be_saved_are_still_returned(scratch, monkeypatch):
     def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device", "results.csv")
 
-    monkeypatch.setattr(results, "write_rows", full)
+    monkeypatch.setattr(ledger, "write_rows", full)
     with pytest.warns(UserWarning, match="no space left"):
         rows = dse.run_sweep(dse.grid(Toy, width=2), "out")
     assert [*rows["status"]] == ["invalid"]
@@ -63,7 +64,7 @@ def rows():
     common = {"design": "ntt", "n": 256, "ring": "r", "butterflies": 1, "target": "ecp5"}
     cores = [(256, "ok", 100, 9.0), (256, "ok", 200, 4.0), (256, "ok", 300, 5.0)]
     cores += [(256, "unverified", 50, 1.0), (1024, "ok", 900, 90.0)]
-    return results.to_frame(
+    return pd.DataFrame(
         [
             common | {"n": n, "butterflies": i, "status": status, "area": area, "time_us": time}
             for i, (n, status, area, time) in enumerate(cores)
@@ -78,7 +79,11 @@ def test_the_summary_shows_what_varies_and_a_front_for_each_problem(rows):
 
 
 def test_the_printed_table_marks_the_front_and_names_the_weights(rows):
-    lines = display.results_text(rows).splitlines()
+    lines = display.results_text(rows, DEFAULT).splitlines()
     assert lines[0] == "ntt on ecp5: ring=r"
     assert [line.endswith("*") for line in lines[4:9]] == [True, True, False, False, True]
-    assert "area = luts + 100·dsps + 150·brams" in lines[10]
+    assert "area = luts + 0.5·ffs + 100·dsps + 150·brams (“default”)" in lines[11]
+
+
+def test_a_small_figure_is_not_printed_as_zero(rows):
+    assert " 0.09" in display.results_text(rows.assign(atp=0.09), DEFAULT)

@@ -33,7 +33,7 @@ def cluster(tmp_path_factory):
 @pytest.fixture
 def client(cluster, counted, gate, tmp_path):
     """A client whose workers see neither this test's folder nor its cache."""
-    shared = {name: os.environ[name] for name in ("CXX", "TOY_LOG", "TOY_GATE")}
+    shared = {name: os.environ[name] for name in ("TOY_LOG", "TOY_GATE")}
 
     class Elsewhere(distributed.WorkerPlugin):
         def setup(self, worker):
@@ -63,7 +63,7 @@ def test_killing_a_worker_loses_no_point_and_the_rows_are_those_of_a_local_run(c
             gate.open()
     assert len(first_two) == 2
     assert [*rows.result()["status"]] == ["ok", "ok", "ok", "wrong", "invalid"]
-    assert [path.name for path in Path("cache").iterdir()] == ["points"]
+    assert [path.name for path in Path("cache").iterdir()] == ["rows"]
 
     shutil.rmtree("cache")
     dse.run_sweep(sweep, "local", jobs=1, progress=False)

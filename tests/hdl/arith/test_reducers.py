@@ -17,8 +17,8 @@ from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range, centre
 from hdl.arith.reducers import REDUCERS
 from hdl.arith.reducers.filianore import short_barrett
-from hdl.ntt.bounds import derive_bounds
 from hdl.ntt.interface import Op
+from hdl.ntt.lazy.bounds import derive_bounds
 from hdl.rings import RINGS, nearest_prime
 from hdl.streams import delayed_flag
 

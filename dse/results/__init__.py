@@ -1,0 +1,1 @@
+"""What a measurement gives: rows, their columns, their files, their area and their ranking."""

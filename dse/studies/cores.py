@@ -1,0 +1,80 @@
+"""Selects the measured rows of the arithmetic units and of the default NTT core."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from dse.analysis.selection import on_commonest_device, select
+from dse.analysis.tables import literal
+from dse.designs.ntt import Ntt
+from dse.results.ranking import NOISE, rank
+from hdl.errors import ParameterError
+
+HEADLINE_RINGS = ("newhope", "ml-kem", "ml-dsa")
+FIGURES = ["cycles", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_us", "atp"]
+LACKING = "These results lack the rows for this."
+
+_CHOICES = ["reducer", "dsp_constants", "dsp_product", "adders_per_stage", "columns", "ram", "rom"]
+_COLUMNS = ["ring", "n", "q", "arch", "butterflies", *_CHOICES, *FIGURES, "parameters"]
+_COLUMNS += ["fmax_min_mhz", "fmax_max_mhz", "cycles_latency"]
+_COLUMNS += ["cycles_inverse", "cycles_multiply", "cycles_multiply_io"]
+
+
+def verified(results: pd.DataFrame, design: str, target: str) -> pd.DataFrame:
+    """One row for each point of `design` that passed its bench: the one with the most seeds.
+
+    The columns that the notebooks read are all there, whatever the results held.
+    """
+    rows = select(results, design=design, target=target)
+    rows = rows.reindex(columns=[*dict.fromkeys([*rows, *_COLUMNS])])
+    return on_commonest_device(rows)
+
+
+def cores(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
+    """Verified `arch=lazy` rows. `changes` names each choice that is not the default one.
+
+    A reducer is such a choice, and what follows from it is not.
+    """
+    rows = verified(results, "ntt", target)
+    rows = rows.loc[rows["arch"] == "lazy"]
+    return rows.assign(changes=[_changes(row) for row in rows.to_dict("records")])
+
+
+def by_reducer(results: pd.DataFrame) -> pd.DataFrame:
+    """The ECP5 cores that differ from the default in their reducer at most."""
+    rows = cores(results)
+    return rows.loc[rows["changes"].astype(str).str.fullmatch(r"(reducer=\S+)?")]
+
+
+def _changes(row: dict[Any, Any]) -> str:
+    size: dict[str, Any] = {key: int(row[key]) for key in ("n", "q", "butterflies")}
+    try:
+        defaults = Ntt(**size, reducer=row["reducer"]).parameters()
+    except ParameterError:
+        # A user's own reducer is not loaded here.
+        return f"reducer={row['reducer']}"
+    defaults["reducer"] = Ntt(**size).reducer
+    changed = (key for key in _CHOICES if not pd.isna(row[key]) and row[key] != defaults[key])
+    return " ".join(f"{key}={str(row[key]).lower()}" for key in changed)
+
+
+def winners(rows: pd.DataFrame, column: str) -> str:
+    """The value of `column` in the row with the least area-time, and in those that tie with it."""
+    names = [*dict.fromkeys(map(str, rank(rows).winners[column]))]
+    if len(names) < 2:
+        return "".join(names)
+    return f"{names[0]} (tie: {', '.join(names[1:])})"
+
+
+def listing(items: Iterable[object]) -> str:
+    """The items as Markdown: "a, b and c"."""
+    *first, last = map(literal, items)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def relative(ratio: float) -> str:
+    """How an area-time compares with another that it was divided by."""
+    if abs(ratio - 1) <= NOISE:
+        return "a tie"
+    return f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'less'}"

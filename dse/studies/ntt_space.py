@@ -1,0 +1,162 @@
+"""The design space of the default NTT core, beside the open cores measured on the same flow."""
+
+import math
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from dse.analysis import plots
+from dse.analysis.tables import literal
+from dse.results.area import DEFAULT, Area, with_metrics
+from dse.results.published import iterative_peers
+from dse.studies.cores import FIGURES, HEADLINE_RINGS, LACKING, by_reducer, cores, listing, winners
+from dse.studies.explorer import WAYS_TO_COUNT
+from hdl.rings import Ring
+
+
+def defaults(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
+    """The cores that leave every choice but the ring and the butterflies at its default."""
+    rows = cores(results, target)
+    return rows.loc[rows["changes"] == ""]
+
+
+def _of(rows: pd.DataFrame, ring: str, butterflies: int | None = None) -> pd.DataFrame:
+    rows = rows.loc[rows["ring"].isin([ring])]
+    return rows if butterflies is None else rows.loc[rows["butterflies"].isin([butterflies])]
+
+
+def against_peers(results: pd.DataFrame, weights: Area = DEFAULT) -> pd.DataFrame:
+    """The default core with four butterflies, against the best open core for its ring."""
+    ours, others = with_metrics(defaults(results), weights), iterative_peers("ecp5", weights)
+    table = []
+    for ring in HEADLINE_RINGS:
+        peer = _of(others, ring).sort_values("atp").iloc[0]
+        for row in _of(ours, ring, 4).to_dict("records"):
+            low, high = (row["area"] * row["cycles"] / row[f"fmax_{e}_mhz"] for e in ("max", "min"))
+            mine = (row["atp"], f"{low:,.0f} to {high:,.0f}")
+            table.append((ring, *mine, peer["label"], peer["atp"], peer["atp"] / row["atp"]))
+    columns = ["ring", "atp", "over the seeds", "best open core", "its area-time", "ratio"]
+    return pd.DataFrame(table, columns=columns).set_index("ring")
+
+
+def headline(results: pd.DataFrame) -> pd.DataFrame:
+    """The best open core's cost over the default core's, under each named convention.
+
+    `ens` exists on xc7 alone, which has no clock, so its cost is area × cycles.
+    """
+    ratios = {name: against_peers(results, name)["ratio"] for name in ("occupied", "default")}
+    ours, others = with_metrics(defaults(results, "xc7"), "ens"), iterative_peers("xc7", "ens")
+    ratios["ens"] = pd.Series(
+        {
+            ring: _of(others, ring)["area_cycles"].min() / row["area_cycles"]
+            for ring in HEADLINE_RINGS
+            for row in _of(ours, ring, 4).to_dict("records")
+        },
+        dtype=float,
+    )
+    table = pd.DataFrame(ratios).rename_axis("ring")
+    return table.loc[:, table.min().sort_values().index]
+
+
+def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
+    """Each ring's default core with four butterflies."""
+    rows = defaults(results, target)
+    rows = rows.loc[rows["butterflies"].isin([4]) & rows["ring"].notna()]
+    return rows.set_index("ring")[FIGURES].dropna(axis=1, how="all")
+
+
+def front(results: pd.DataFrame, ring: str) -> Figure:
+    rows, others = _of(by_reducer(results), ring), _of(iterative_peers("ecp5"), ring)
+    return plots.area_time(rows, colour="reducer", label="×{butterflies}", peers=others, title=ring)
+
+
+def _by_size(rows: pd.DataFrame, figure: str) -> pd.DataFrame:
+    rows = rows.loc[rows["ring"].isin(HEADLINE_RINGS)]
+    table = rows.pivot_table(figure, "butterflies", "ring", aggfunc="min", sort=False)
+    return table.sort_index().astype(float)
+
+
+def scaling(results: pd.DataFrame) -> Figure:
+    figure, (left, right) = plots.subplots(1, 2)
+    plots.lines(_by_size(defaults(results), "atp"), "area-time", title="ECP5", ax=left)
+    rows = defaults(results, "xc7")
+    plots.lines(_by_size(rows, "area_cycles"), "area_cycles", title="xc7", ax=right)
+    return figure
+
+
+def over_bound(results: pd.DataFrame) -> pd.DataFrame:
+    """A forward transform's cycles, the (n/2)·layers/butterflies bound, and the difference."""
+    both = pd.concat([defaults(results, target) for target in ("xc7", "ecp5")])
+    table = {
+        (row["ring"], row["butterflies"]): (
+            bound := row["n"] // 2 * Ring.of(row["n"], row["q"]).layers // row["butterflies"],
+            row["cycles"],
+            row["cycles"] - bound,
+            row["cycles_inverse"],
+        )
+        for ring in HEADLINE_RINGS
+        for row in _of(both, ring).sort_values("butterflies").to_dict("records")
+    }
+    columns = ["ring", "butterflies", "bound", "forward", "over the bound", "inverse"]
+    frame = pd.DataFrame([(*key, *value) for key, value in table.items()], columns=columns)
+    return frame.set_index(columns[:2])
+
+
+def whole_multiply(results: pd.DataFrame) -> pd.DataFrame:
+    """Area-time for `multiply`, from its first operand to its last result."""
+    rows = defaults(results)
+    rows = rows.loc[rows["ring"].isin(HEADLINE_RINGS)].sort_values(["ring", "butterflies"])
+    rows = with_metrics(rows.assign(cycles=rows["cycles_multiply_io"]))
+    rows = rows.assign(loading=1 - rows["cycles_multiply"] / rows["cycles"])
+    shown = ["cycles", "loading", "area", "time_us", "atp"]
+    return rows.set_index(["ring", "butterflies"]).loc[:, shown]
+
+
+def trades(results: pd.DataFrame) -> pd.DataFrame:
+    """Cores that change something other than the reducer, each under its default core."""
+    rows = cores(results)
+    rows = rows.loc[~rows["changes"].astype(str).str.contains("reducer=")]
+    rows = rows.loc[rows.duplicated(["ring", "butterflies"], keep=False)]
+    rows = rows.assign(change=rows["changes"].replace("", "none"))
+    rows = rows.sort_values(["ring", "butterflies", "changes"])
+    shown = [figure for figure in FIGURES if figure not in ("area", "time_us")]
+    return rows.set_index(["ring", "butterflies", "change"])[shown]
+
+
+def other_weights(results: pd.DataFrame) -> pd.DataFrame:
+    """Under each way of counting area: the best core here, and the default's lead on the peers."""
+    table, rows = [], cores(results)
+    named = zip(rows["butterflies"], rows["changes"], strict=True)
+    rows = rows.assign(core=[f"×{count} {changes}".strip() for count, changes in named])
+    for name, weights in WAYS_TO_COUNT.items():
+        ranked, ratios = with_metrics(rows, weights), against_peers(results, weights)["ratio"]
+        for ring in HEADLINE_RINGS:
+            if len(mine := _of(ranked, ring)):
+                table.append((ring, name, winners(mine, "core"), ratios.get(ring, math.nan)))
+    columns = ["ring", "weights", "least area-time here", "best open core ÷ default ×4"]
+    table.sort(key=lambda row: HEADLINE_RINGS.index(row[0]))
+    return pd.DataFrame(table, columns=columns).set_index(columns[:2])
+
+
+def answer(results: pd.DataFrame) -> str:
+    ratios = against_peers(results)["ratio"]
+    if ratios.empty:
+        return LACKING
+    leads = listing(f"{ratio:.1f} times for {ring}" for ring, ratio in ratios.items())
+    weighted = other_weights(results).iloc[:, -1].dropna()
+    (ring, weights), least = weighted.sort_values().index[0], weighted.min()
+
+    rings = [str(name) for name in ratios.index]
+
+    def optimum(rows: pd.DataFrame) -> str:
+        return listing(f"{winners(_of(rows, r), 'butterflies')} for {r}" for r in rings)
+
+    multiply = whole_multiply(results).reset_index()
+    return (
+        f"The best open core's area-time, divided by that of the default core with four "
+        f"butterflies, is **{leads}**. Under other area weights the ratio is never below "
+        f"{least:.1f} ({ring}, {literal(weights)}).\n\n"
+        f"For one transform, the butterfly count with the least area-time is "
+        f"{optimum(defaults(results))}. For a whole product through ports of one "
+        f"coefficient, loading takes a growing share, and it is {optimum(multiply)}."
+    )

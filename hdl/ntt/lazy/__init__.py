@@ -1,0 +1,1 @@
+"""The default architecture: in place, with lazy reduction and one wide memory."""

@@ -1,0 +1,99 @@
+"""The twiddles of one column: a ROM that holds all its tables, and a few constants."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from amaranth import Cat, Module
+
+from hdl.arith.pipeline import Pipeline, Term
+from hdl.arith.ranges import Range, centre
+from hdl.blocks import memories
+from hdl.ntt.lazy.geometry import Geometry
+from hdl.ntt.lazy.program import Sweep, Table
+from hdl.ntt.lazy.sequencer import Sequencer
+
+#: Stages from the ROM's address to a twiddle: the ROM, a plain register beside it, and two
+#: that put constants in.
+_ROM_LATENCY = 4
+
+
+@dataclass(frozen=True)
+class TwiddleRom:
+    """An entry's address is its key ORed with its table's tag, so no shifter or adder is needed."""
+
+    tags: Mapping[Table, int]
+    width: int
+    words: Sequence[int]
+
+    @classmethod
+    def pack(cls, geometry: Geometry, sweeps: Sequence[Sweep], column: int) -> "TwiddleRom":
+        """Tables take the lowest tags that are free, largest first, which leaves no holes."""
+        q = geometry.ring.q
+        bits = Range.centred(q).width
+        twiddles = [sweep.steps[column].twiddle for sweep in sweeps]
+        tables = [twiddle for twiddle in twiddles if isinstance(twiddle, Table)]
+        tags: dict[Table, int] = {}
+        words: dict[int, int] = {}
+        for table in sorted(tables, key=lambda table: -len(table.entries)):
+            tags[table] = next(
+                tag
+                for tag in count()
+                if not any(key & tag or key | tag in words for key in table.entries)
+            )
+            for key, row in table.entries.items():
+                fields = (centre(w, q) % (1 << bits) << i * bits for i, w in enumerate(row))
+                words[key | tags[table]] = sum(fields)
+        depth = max(2, 1 << max(words).bit_length())
+        return cls(tags, bits * geometry.rows, [words.get(address, 0) for address in range(depth)])
+
+
+def read_twiddles(
+    m: Module,
+    pipe: Pipeline,
+    geometry: Geometry,
+    sequencer: Sequencer,
+    column: int,
+    kind: str,
+    read_address: Term,
+    stage: int,
+    multipliers: Sequence[Sequence[tuple[Term, Term]]],
+) -> list[Term]:
+    """Each row's twiddle at `stage`, or one of its (condition, term) `multipliers` instead."""
+    q = geometry.ring.q
+    rom = TwiddleRom.pack(geometry, sequencer.sweeps, column)
+
+    def when(wanted: Sequence[object]) -> Term:
+        return sequencer.flag(lambda sweep: sweep.steps[column].twiddle in wanted)
+
+    address_bits = []
+    for position in range((len(rom.words) - 1).bit_length()):
+        tagged = when([table for table, tag in rom.tags.items() if tag >> position & 1])
+        options = [pipe.register(tagged).value]
+        sources = {table: dict(enumerate(table.key_bits)).get(position) for table in rom.tags}
+        for source in sorted({source for source in sources.values() if source is not None}):
+            copies = when([table for table in sources if sources[table] == source])
+            options.append(pipe.register(copies).value & read_address.value[source])
+        address_bits.append(Cat(options).any())
+    address = Term(Cat(address_bits), Range(0, len(rom.words) - 1), read_address.stage)
+    # Block RAM is slow to give its word, and a ROM in logic is slow to decode its address.
+    address = pipe.at(address, stage - _ROM_LATENCY + (kind != "block"))
+
+    m.submodules[f"twiddles{column}"] = memory = memories.rom(rom.width, rom.words, kind)
+    word = memories.read(m, memory, address.value)
+    twiddles = (sweep.steps[column].twiddle for sweep in sequencer.sweeps)
+    constants = [
+        (when([constant]), centre(constant, q))
+        for constant in dict.fromkeys(w for w in twiddles if isinstance(w, int))
+    ]
+
+    span, result = Range.centred(q), []
+    for row, cases in enumerate(multipliers):
+        w = pipe.input(span, word.word_select(row, span.width), address.stage + 1)
+        w = pipe.at(w, stage - 2)
+        # Each of the two registers gives one constant for nothing, through its set and reset.
+        first, last, between = constants[:1], constants[1:2], constants[2:]
+        w = pipe.override(w, *first[0]) if first else pipe.register(w)
+        w = pipe.select(w, *cases, *((flag, Term.constant(value)) for flag, value in between))
+        result.append(pipe.override(w, *last[0]) if last else pipe.register(w))
+    return result

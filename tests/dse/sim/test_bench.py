@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dse.core.errors import ToolError, WrongResult
+from dse.core.netlist import elaborate
+from dse.sim import Phase, compiled, pack, simulate, splitting, unpack
+from hdl.streams import SkidBuffer
+
+both = pytest.mark.parametrize("simulator", ["amaranth", "cxxrtl"])
+
+
+@pytest.mark.parametrize("width", [14, 96])
+def test_both_simulators_give_the_same_words_in_the_same_cycles(width):
+    words = [pow(3, 70 + i, 1 << width) for i in range(300)]
+    phases = [
+        Phase("plain", {"i": words}, {"o": words}),
+        Phase("idle", min_cycles=5),
+        Phase("stalled", {"i": words}, {"o": len(words)}, stalls=True),
+    ]
+    plain, idle, stalled = simulate(SkidBuffer(width), phases, simulator="amaranth")
+    assert [plain, idle, stalled] == simulate(SkidBuffer(width), phases, simulator="cxxrtl")
+    assert (plain.cycles, plain.first("i"), plain.first("o"), idle.cycles) == (301, 0, 1, 5)
+    assert (plain.span("i"), plain.span("i", "o")) == (300, 301)
+    assert stalled.outputs["o"] == words
+    assert stalled.cycles > 400
+
+
+def test_a_model_compiled_in_pieces_runs_as_the_interpreted_circuit_does(monkeypatch, tmp_path):
+    monkeypatch.setenv("DSE_CACHE", str(tmp_path))
+    monkeypatch.setattr(splitting, "LONGEST_WHOLE", 0)
+    monkeypatch.setattr(splitting, "PIECE", 0)
+    models = []
+    monkeypatch.setattr(
+        compiled, "in_pieces", lambda text: models.append(splitting.in_pieces(text)) or models[-1]
+    )
+    phases = [Phase("stalled", {"i": list(range(50))}, {"o": list(range(50))}, stalls=True)]
+    assert simulate(SkidBuffer(6), phases, simulator="cxxrtl") == simulate(
+        SkidBuffer(6), phases, simulator="amaranth"
+    )
+    assert models[0].count("noinline") > 3
+
+
+@both
+def test_a_wrong_word_is_named(simulator):
+    with pytest.raises(WrongResult, match="copy: word 1 of o is 2, not 5"):
+        simulate(SkidBuffer(14), [Phase("copy", {"i": [1, 2]}, {"o": [1, 5]})], simulator=simulator)
+
+
+@both
+def test_a_hang_is_an_error(simulator):
+    with pytest.raises(WrongResult, match="no word moved for 20 cycles"):
+        simulate(
+            SkidBuffer(14), [Phase("full", {"i": [1, 2, 3]}, patience=20)], simulator=simulator
+        )
+
+
+@both
+def test_waveform_has_the_authors_names(simulator, tmp_path):
+    vcd = tmp_path / "wave.vcd"
+    simulate(SkidBuffer(14), [Phase("copy", {"i": [1]}, {"o": [1]})], simulator=simulator, vcd=vcd)
+    assert "spare" in vcd.read_text()
+
+
+def test_a_machine_with_no_compiler_uses_the_one_that_comes_as_a_package(scratch, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("CXX", raising=False)
+    monkeypatch.setenv("DSE_TOOL_LOG", str(scratch / "log"))
+    [seen] = simulate(SkidBuffer(4), [Phase("copy", {"i": np.array([-1, 7])}, {"o": 2})])
+    assert seen.outputs["o"] == [15, 7]
+    assert (scratch / "log").read_text().split()[-1] == "zig"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+def test_a_waveform_that_cannot_be_written_is_an_error_that_names_it(tmp_path):
+    (vcd := tmp_path / "wave.vcd").symlink_to("/dev/full")
+    with pytest.raises(ToolError, match=r"waveform .*wave\.vcd: No space left"):
+        simulate(SkidBuffer(14), [Phase("copy", {"i": [1]}, {"o": [1]})], vcd=vcd)
+
+
+def test_fields_pack_lowest_first():
+    assert pack(([1, -1], 4), (2, 4)).tolist() == [0x21, 0x2F]
+    wide = pack(([2**64 - 1], 64), ([5], 64))
+    assert wide.tolist() == [(5 << 64) + 2**64 - 1]
+    assert unpack(wide, 64, 64) == [[2**64 - 1], [5]]
+    with pytest.raises(ValueError, match="does not fit"):
+        pack(([16], 4))
+
+
+def test_key_follows_the_circuit():
+    assert elaborate(SkidBuffer(4)).key == elaborate(SkidBuffer(4)).key
+    assert elaborate(SkidBuffer(4)).key != elaborate(SkidBuffer(5)).key
