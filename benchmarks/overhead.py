@@ -48,9 +48,8 @@ def main(sweep: str, jobs: int) -> None:
         print(f"Overhead:    {wall / (total / jobs):.3f} times the tools' time for each worker")
         steps = folder.glob("cache/netlist/*/result.json")
         checking = sum(cache.load(step)["seconds"] for step in steps) / jobs
-        print(
-            f"Netlists:    {checking:.1f} s for each worker, which adds {checking / (wall - checking):.1%}"
-        )
+        added = checking / (wall - checking)
+        print(f"Netlists:    {checking:.1f} s for each worker, which adds {added:.1%}")
         wall, spent = run(arguments, folder)
         print(f"Warm cache:  {wall:.2f} s, with {', '.join(spent) or 'no tool'} started")
         print(f"dse --help:  {min(run(['--help'], folder)[0] for _ in range(5)):.2f} s, best of 5")

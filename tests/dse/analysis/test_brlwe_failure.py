@@ -6,7 +6,6 @@ import pytest
 from dse.analysis.brlwe_failure import (
     exact_failure,
     failure_by_position,
-    loss_warning,
     simulated_failure,
 )
 from dse.core.errors import BadInput
@@ -35,13 +34,6 @@ def test_trials_agree_with_the_exact_rate(n, q):
 @pytest.mark.parametrize(("n", "q"), [*product([256, 512], [128, 256])])
 def test_without_the_offset_half_of_the_bits_are_wrong(n, q):
     assert exact_failure(n, q, centred=False).bit == pytest.approx(0.5, abs=0.005)
-
-
-def test_a_warning_names_a_modulus_that_earns_none():
-    assert loss_warning(256, 256) is None
-    assert loss_warning(256, 128).endswith("up to 28% of messages; use q=256")
-    assert loss_warning(512, 128).endswith("up to 100% of messages; use q=512")
-    assert loss_warning(512, 512) is None
 
 
 def test_bad_parameters_are_refused():

@@ -3,12 +3,12 @@
 from functools import partial
 
 import pytest
-from dse.analysis.metrics import best
 
 from dse import load_results
 from dse.core.errors import BadInput
 from dse.designs.butterfly import Butterfly
 from dse.designs.modmul import Modmul
+from dse.results.ranking import rank
 from dse.sim import simulate
 from dse.studies.reducers import units
 from hdl.errors import ParameterError
@@ -79,7 +79,7 @@ def test_auto_ties_with_the_best_that_was_measured(family, name):
     rows = units(load_results("reducers"), name)
     assert rows["q"].nunique() == 5
     for q, group in rows.groupby("q"):
-        assert family(q=int(q)).reducer in set(best(group)["reducer"])
+        assert family(q=int(q)).reducer in set(rank(group).winners["reducer"])
 
 
 def test_bad_parameters_and_operands():

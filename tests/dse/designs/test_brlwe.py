@@ -8,7 +8,7 @@ import pytest
 
 from dse.analysis.brlwe_failure import exact_failure
 from dse.core.errors import BadInput
-from dse.designs.brlwe import Brlwe, scheme
+from dse.designs.brlwe import Brlwe, _warn_once, scheme
 from dse.reference import brlwe as reference
 from dse.sim import simulate
 from hdl.errors import ParameterError
@@ -173,3 +173,12 @@ def test_bad_requests_are_refused(fields, message):
 def test_the_parallel_baseline_cannot_encrypt():
     with pytest.raises(BadInput, match="needs operands=serial"):
         ask(Brlwe(n=4, **PARALLEL), op="keygen", a=[0] * 4, random="00" * 32)
+
+
+@pytest.mark.parametrize(("n", "share", "enough"), [(256, "28%", 256), (512, "100%", 512)])
+def test_a_warning_names_a_modulus_that_earns_none(capsys, n, share, enough):
+    _warn_once.cache_clear()
+    _warn_once(n, enough)
+    assert not capsys.readouterr().err
+    _warn_once(n, 128)
+    assert capsys.readouterr().err.endswith(f"up to {share} of messages; use q={enough}\n")

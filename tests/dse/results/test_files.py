@@ -9,7 +9,8 @@ import pytest
 
 import dse
 from dse.core.paths import DATA
-from dse.sweep import stored as results
+from dse.results import files as results
+from dse.results.row import Keys, Row, Status
 
 GOLDILOCKS = 2**64 - 2**32 + 1
 MESSAGE = '=1+1; "é", <b>'

@@ -4,11 +4,11 @@ import math
 
 import pandas as pd
 import pytest
-from dse.analysis.metrics import with_metrics
 
 from dse.analysis.selection import figures, select
 from dse.designs.butterfly import Butterfly
 from dse.designs.ntt import Ntt
+from dse.results.area import with_metrics
 from dse.studies import ntt_space, reducers
 from dse.studies.cores import cores
 

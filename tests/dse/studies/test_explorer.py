@@ -8,7 +8,8 @@ from dse.analysis.pick import pick
 from dse.report.controls import Controls
 from dse.studies.explorer import Explorer, Question
 
-# Invented cores with no flip-flops. By default, area is 900, 1700, 2100 and 4600, and time is 50, 10, 10 and 4 µs.
+# Invented cores with no flip-flops.
+# By default, area is 900, 1700, 2100 and 4600, and time is 50, 10, 10 and 4 µs.
 CORES = """\
 design,ring,n,q,root,arch,butterflies,reducer,target,status,cycles,luts,ffs,dsps,brams,fmax_mhz
 ntt,newhope,1024,12289,7,lazy,1,kred,ecp5,ok,5000,500,0,1,2,100

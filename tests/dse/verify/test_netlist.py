@@ -137,7 +137,8 @@ module bench;
   wire [23:0] result;
   wire valid;
   integer at;
-  top core(.clk(clk), .rst(1'b0), .i_payload(word), .i_valid(1'b1), .o_payload(result), .o_valid(valid));
+  top core(.clk(clk), .rst(1'b0), .i_payload(word), .i_valid(1'b1),
+           .o_payload(result), .o_valid(valid));
   initial begin
     $readmemh("words.hex", words);
     for (at = 0; at <= {last} + 2; at = at + 1) begin

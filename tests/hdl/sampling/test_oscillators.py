@@ -1,13 +1,10 @@
-import gzip
-import json
-
 import numpy as np
 import pytest
 from amaranth.sim import Simulator
 
 from dse.designs.trng import Trng
 from dse.flows import ecp5, xc7
-from dse.flows.base import NETLIST, Subject, synthesise
+from dse.flows.base import Subject
 from hdl.errors import ParameterError
 from hdl.sampling.oscillators import RingSampler
 
@@ -74,8 +71,8 @@ def test_modelled_jitter_gives_balanced_and_uncorrelated_bits():
 )
 def test_synthesis_leaves_every_ring_intact(target, flow, kind, pins):
     design = Trng()
-    entry = synthesise(Subject(design, design.netlist(target), {}, None), flow.SCRIPT)
-    cells = json.loads(gzip.decompress((entry.folder / NETLIST).read_bytes()))["modules"]["top"]
+    synthesis = flow.FLOW().synthesise(Subject(design, design.netlist(target)))
+    cells = synthesis.netlist()["modules"]["top"]
     follows = dict(
         (cell["connections"][pin][0] for pin in pins)
         for cell in cells["cells"].values()

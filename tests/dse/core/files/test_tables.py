@@ -83,7 +83,7 @@ def test_too_many_cells_are_refused(read, monkeypatch):
 
 @given(st.text("=+-@'\";,é1 \n", min_size=1).filter(lambda text: text == text.strip()))
 def test_any_text_comes_back_and_none_is_a_formula(tmp_path_factory, text):
-    written = csv_text(["name", "luts"], [{"name": text, "luts": -1}])
+    written = csv_text(["name", "luts"], [(text, -1)])
     _, (name, luts) = csv.reader(io.StringIO(written))
     assert name[0] not in "=+-@"
     assert luts == "-1"
