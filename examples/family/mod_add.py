@@ -55,6 +55,7 @@ class ModAdd(Design):
     """A pipelined modular adder."""
 
     name = "mod_add"
+    problem = ("q",)
 
     q: int = parameter(12289, "the modulus")
     stages: int = parameter(1, "stages for the sum and its correction", choices=(1, 2))

@@ -1,12 +1,15 @@
 import csv
 import json
+import operator
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
+from amaranth import Module, signed
+from amaranth.lib import stream, wiring
 from markdown_it import MarkdownIt
 
 from dse import designs
@@ -15,6 +18,7 @@ from dse.core.errors import BadInput, WrongResult
 from dse.core.netlist import elaborate
 from dse.designs import Design
 from dse.export import export
+from dse.export.verilog import write_core
 from dse.sim import Phase
 from hdl.streams import SkidBuffer
 
@@ -137,6 +141,68 @@ def test_the_data_sheet_gives_figures_only_of_this_very_circuit(tmp_path, capsys
     figures = f"| {row['luts']} | {row['ffs']} | {row['dsps']} |"
     outdated = row | {"verify_key": "v0", "luts": 987}
     assert figures in sheet(saved(outdated)), "`dse run` left them in the cache"
-    monkeypatch.setattr("dse.sweep.memo.Memo.recall", lambda *_: None)
+    monkeypatch.setattr("dse.sweep.memo.recall", lambda *_: None)
     assert "has not been measured" in sheet(saved(outdated))
     assert figures in sheet(saved(row))
+
+
+class Difference(wiring.Component):
+    def __init__(self, divide):
+        self.divide = divide
+        x, y = (stream.Signature(shape, always_ready=True) for shape in (10, signed(6)))
+        super().__init__({"x": wiring.In(x), "y": wiring.Out(y)})
+
+    def elaborate(self, platform):
+        m, x = Module(), self.x.payload
+        m.d.sync += self.y.payload.eq(self.divide(x[:5] - x[5:], 17))
+        m.d.sync += self.y.valid.eq(self.x.valid)
+        return m
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signed(Design):
+    name = "signed"
+    op: str = "mod"
+    has_bench: bool = True
+
+    def circuit(self):
+        return Difference(getattr(operator, self.op))
+
+    def bench(self):
+        answers = [getattr(operator, self.op)(x % 32 - x // 32, 17) for x in range(1024)]
+        return [Phase("all", {"x": [*range(1024)]}, {"y": answers})] if self.has_bench else None
+
+
+@pytest.mark.parametrize("op", ["mod", "floordiv"])
+def test_signed_division_is_exported_as_python_computes_it(tmp_path, icarus, op):
+    export(Signed(op=op), tmp_path)
+    assert icarus(tmp_path).stdout.endswith("PASS\n")
+
+
+@pytest.mark.parametrize("has_bench", [True, False])
+@pytest.mark.parametrize(("old", "new"), [(" - ", " + "), (r"y_valid <= x_valid;", ";")])
+def test_verilog_that_differs_from_its_circuit_is_not_written(
+    tmp_path, monkeypatch, old, new, has_bench
+):
+    def spoiled(*arguments):
+        core = write_core(*arguments)
+        assert old in core.verilog
+        return replace(core, verilog=core.verilog.replace(old, new))
+
+    monkeypatch.setattr("dse.export.write_core", spoiled)
+    with pytest.raises(WrongResult, match="the Verilog differs from the circuit"):
+        export(Signed(has_bench=has_bench), tmp_path / "out")
+    assert not contents(tmp_path)
+
+
+def test_a_core_with_no_bench_leaves_none_of_an_earlier_one(tmp_path):
+    export(Signed(), tmp_path)
+    (tmp_path / "feed_mine.hex").write_text("mine")
+    export(designs.create("trng", {}), tmp_path, force=True)
+    assert sorted(contents(tmp_path)) == ["core.v", "datasheet.md", "feed_mine.hex"]
+
+
+def test_the_data_sheet_gives_a_hazard(tmp_path):
+    export(designs.create("brlwe", {"n": 4, "arch": "ebrahimi", "operands": "parallel"}), tmp_path)
+    sheet = (tmp_path / "datasheet.md").read_text(encoding="utf-8")
+    assert "**Beware:** it cannot make keys or encrypt." in sheet

@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import nbformat
@@ -64,12 +65,24 @@ def test_pages_hold_computed_prose_and_no_markup_from_data(report):
     assert "Which is best?" in (site / "index.html").read_text()
 
 
-def test_someone_elses_site_is_not_overwritten(tmp_path, capsys):
+@pytest.mark.parametrize("page", ["index.html", "a.html"])
+def test_someone_elses_page_is_not_overwritten(tmp_path, capsys, page):
     write(tmp_path / "suite/a.ipynb", "1")
-    (tmp_path / "index.html").write_text("mine")
+    (tmp_path / page).write_text("mine")
     assert run_command(["report", "--notebooks", f"{tmp_path}/suite", "--out", str(tmp_path)]) == 2
     assert "is not a report" in capsys.readouterr().err
-    assert (tmp_path / "index.html").read_text() == "mine"
+    assert (tmp_path / page).read_text() == "mine"
+
+
+def test_a_report_replaces_all_of_an_earlier_one_and_nothing_else(report, tmp_path):
+    site = shutil.copytree(report[1], tmp_path / "site")
+    mine = ["notes.html", "tables/1-good/mine.csv"]
+    for name in mine:
+        (site / name).write_text("mine")
+    write(tmp_path / "suite/1-good.ipynb", "1")
+    assert run_command(["report", "--notebooks", f"{tmp_path}/suite", "--out", str(site)]) == 0
+    left = [str(path.relative_to(site)) for path in site.rglob("*.*")]
+    assert sorted(left) == ["1-good.html", "index.html", *mine]
 
 
 @pytest.mark.parametrize("content", [None, "{", "[]", '{"nbformat": 4}'])
