@@ -93,11 +93,9 @@ def _earlier_report(out: Path) -> set[Path]:
     found = set()
     for page in filter(Path.is_file, out.glob("*.html")):
         text = page.read_text(encoding="utf-8", errors="replace")
-        stem = "index" if page.name == _page_file("index") else page.stem
-        links = [unquote(link) for link in _ASSET_LINK.findall(text)]
-        # A page under another name than its own is a copy that someone has kept.
-        if _MARK in text and all(link.split("/")[1] == stem for link in links):
-            found |= {page, *(out / link for link in links)}
+        # A page that the site's own menu does not list is a copy that someone has kept.
+        if _MARK in text and f'href="{quote(page.name)}"' in text:
+            found |= {page, *(out / unquote(link) for link in _ASSET_LINK.findall(text))}
     return {path for path in found if path.is_file()}
 
 

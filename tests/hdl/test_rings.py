@@ -10,7 +10,7 @@ def test_catalogue_roots_have_the_order_that_their_transform_needs(name):
     ring = RINGS[name]
     assert isprime(ring.q)
     assert n_order(ring.root, ring.q) == (ring.n if name == "ml-kem" else 2 * ring.n)
-    assert Ring.of(ring.n, ring.q) == ring
+    assert Ring.of(ring.n, ring.q) == RINGS["falcon512" if name == "newhope512" else name]
 
 
 def test_twiddles_start_as_the_standards_print_them():

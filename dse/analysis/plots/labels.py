@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.transforms import Transform
 
 from dse.analysis.plots.style import GREY, INK, SMALL, plain
 
@@ -29,6 +30,13 @@ def label_points(
     for x, y, text in zip(xs, ys, texts, strict=True):
         if text and np.isfinite([x, y]).all():
             labels.add((x, y), plain(text), colour)
+
+
+class _DataCoordinates:
+    """Given no transform, textalloc draws the figure first, which would place the labels again."""
+
+    def _as_mpl_transform(self, ax: Axes) -> Transform:
+        return ax.transData
 
 
 class _Labels(Artist):
@@ -89,11 +97,14 @@ class _Labels(Artist):
             min_distance=0.02,
             draw_all=False,
             avoid_label_lines_overlap=True,
+            transform=_DataCoordinates(),
+            plot_kwargs={"scalex": False, "scaley": False},
         )
         placed = [artist for artist in (*labels, *leaders) if isinstance(artist, Artist)]
         # They are drawn from here, so that the next layout starts from bare axes.
         for artist in placed:
             artist.remove()
+            artist.set_transform(ax.transData)
             artist.set_figure(ax.figure)  # pyright: ignore
         return placed
 

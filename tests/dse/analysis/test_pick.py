@@ -161,7 +161,7 @@ def test_a_design_known_only_from_results_is_ranked_without_an_export_command(pi
         ("--max-time-us nan", "not a number"),
         ("--max-dsps -1", "negative"),
         ("--by beauty", "unknown figure"),
-        ("--area ens", "does not apply to ecp5"),
+        ("--area ens --target ecp5", "does not apply to ecp5"),
         ("--area slices", "unknown area convention"),
         ("--target xc7 --max-time-us 9", "no xc7 result gives time_us"),
     ],

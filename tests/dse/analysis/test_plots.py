@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
+from matplotlib.text import Text
 
 from dse.analysis import plots
 
@@ -21,7 +22,7 @@ def rows(**columns):
 def drawn_labels(figure):
     FigureCanvasAgg(figure).draw()
     labels = (label for ax in figure.axes for each in ax.artists for label in each.get_children())
-    return [label for label in labels if label.get_visible()]
+    return [label for label in labels if isinstance(label, Text)]
 
 
 def line(figure, label):
@@ -108,7 +109,7 @@ def test_results_get_a_panel_a_ring_and_labels_for_what_varies():
     )
     figure = plots.plot_results(results)
     assert [ax.get_title("left") for ax in figure.axes] == ["ring=ml-kem", "ring=newhope"]
-    assert figure.axes[0].get_xlabel() == "time (clock cycles)"
+    assert figure.axes[0].get_xlabel() == "cycles"
     assert legend(figure)[:2] == ["barrett", "kred"]
     assert {label.get_text() for label in drawn_labels(figure)} == {
         "butterflies=1",

@@ -76,9 +76,9 @@ def test_literal_leaves_plain_names_readable():
 def test_latex_escapes_commands_and_spells_symbols():
     latex = Table(pd.DataFrame({"time_us": [1.5, 2], "name": [AWKWARD[4], "[8] n̄ ≤ 2¹"]})).latex()
     assert r"\begin{tabular}{rl}" in latex
-    assert r"time ($\mu$s) & name \\" in latex
-    assert r"1.5 & \$5 \textbackslash{}input\{x\} 100\% \#1 \\" in latex
-    assert r"2 & {[}8{]} \={n} $\le$ 2$^{1}$ \\" in latex
+    assert r"time ({\textmu}s) & name \\" in latex
+    assert r"1.5 & \$5 {\textbackslash}input\{x\} 100\% \#1 \\" in latex
+    assert r"2 & {[}8{]} \={n} \ensuremath{\leq} 2$^{1}$ \\" in latex
 
 
 def test_csv_keeps_values_exact_and_disarms_formulas():

@@ -68,7 +68,7 @@ def test_run_prints_one_json_object_and_explains_on_standard_error(measured, cli
     done = cli("run", "toys.py", "label=my_total", "--json", "--explain")
     row = json.loads(done.out)
     assert (done.status, row["status"], row["target"], row["step"]) == (0, "ok", "ecp5", 3)
-    assert row["atp"] == pytest.approx(row["luts"] * 2 / row["fmax_mhz"])
+    assert row["atp"] == pytest.approx((row["luts"] + row["ffs"] / 2) * 2 / row["fmax_mhz"])
     assert "18 TRELLIS_FF" in done.err
     assert "Critical path" in done.err
     assert "my_total" in done.err

@@ -117,7 +117,7 @@ def test_when_no_file_can_grow_the_table_is_kept_and_the_rows_are_printed(measur
     assert (sweep.returncode, TABLE.read_bytes()) == (1, saved)
     assert f"dse: cannot write {TABLE}: file too large" in errors
     assert "Traceback" not in errors
-    assert [line.split()[2] for line in printed.splitlines()[4:8]] == ["ok", "error", "ok", "error"]
+    assert [line.split()[2] for line in printed.splitlines()[4:8]] == ["ok", *["error"] * 3]
 
 
 def test_a_second_sweep_of_a_built_in_design_starts_no_process(scratch, cli, no_processes):

@@ -8,6 +8,7 @@ from dse import designs
 from dse.core.values import words
 from dse.export import export
 from dse.export.evidence import Evidence
+from dse.verify.rtl import Passed
 
 POINTS = [
     pytest.param(name, variant, id=f"{name} {words(variant)}".strip().replace(" ", "-"))
@@ -16,19 +17,22 @@ POINTS = [
 ]
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def leave_verifying_to_icarus(monkeypatch):
-    """Compiling a second simulator for each circuit would take most of these tests' time."""
+    """Compiling two more simulators for each circuit would take most of these tests' time."""
 
     def gather(design, results):
-        return Evidence(None if design.bench() is None else {}, [])
+        if design.bench() is None:
+            return Evidence(None, None, [])
+        return Evidence(Passed("", []), {}, [])
 
     monkeypatch.setattr("dse.export.gather", gather)
+    monkeypatch.setattr("dse.export.check_core", lambda *_: None)
 
 
 @pytest.mark.parametrize(("name", "variant"), POINTS)
 def test_export_passes_its_bench_fails_a_corrupted_one_and_lints(
-    name, variant, tmp_path, icarus, lint
+    name, variant, tmp_path, icarus, lint, leave_verifying_to_icarus
 ):
     design = designs.create(name, {**designs.family(name).small, **variant})
     files = {path.name for path in export(design, tmp_path)}
@@ -56,3 +60,10 @@ def test_export_passes_its_bench_fails_a_corrupted_one_and_lints(
     sheet = (tmp_path / "datasheet.md").read_text(encoding="utf-8")
     undescribed = re.findall(r"^\| `(\w+)` \| (?:in|out) \|.*\|  \|$", sheet, re.MULTILINE)
     assert not undescribed, "the circuit's docstring needs a Ports entry for each stream"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "variant"), POINTS)
+def test_export_passes_its_own_check(name, variant, tmp_path):
+    design = designs.create(name, {**designs.family(name).small, **variant})
+    assert tmp_path / "core.v" in export(design, tmp_path)

@@ -5,6 +5,7 @@ import pytest
 from dse import papers
 from dse.core.errors import BadInput
 from dse.papers import Check, Claim, Erratum, Verdict
+from dse.results.published import iterative_peers
 
 AGREES = Check("a", 100, measured=104)
 DIFFERS = Check("b", 100, measured=106)
@@ -58,8 +59,14 @@ def test_an_erratum_that_does_not_recompute_blames_nobody():
 
 
 def test_peers_have_the_area_time_of_their_raw_counts():
-    best = papers.peers().sort_values("atp").groupby("ring").first()
-    assert best["atp"].round().to_dict() == {"newhope": 48405, "ml-kem": 16672, "ml-dsa": 26207}
+    best = iterative_peers().sort_values("atp").groupby("ring").first()
+    assert best["atp"].to_dict() == pytest.approx(
+        {
+            "newhope": (2054 + 1887 / 2 + 1200 + 900) * 1295 / 115.8,
+            "ml-kem": (4257 + 959 / 2 + 400 + 2700) * 233 / 109.3,
+            "ml-dsa": (5204 + 3962 / 2 + 1600 + 1050) * 304 / 92.6,
+        }
+    )
     assert papers.peers("xc7")["time_us"].isna().all()
 
 

@@ -27,9 +27,10 @@ def test_coverage_counts_only_verified_rows_as_such(results):
 def test_a_loss_to_an_open_core_is_reported_as_one(results):
     cores = overview.against_peers(results)
     # kyber-polmul-hw with four butterflies.
-    theirs = (4506 + 100 * 4 + 150 * 18) * 233 / 106.3
-    assert cores.at["ml-kem", "ratio"] == pytest.approx(theirs / 34_000)
-    assert cores.at["ml-kem", "least ratio"] < 0.5 * cores.at["ml-kem", "ratio"]
+    theirs = (4257 + 959 / 2 + 100 * 4 + 150 * 18) * 233 / 109.3
+    assert cores.at["ml-kem", "ratio"] == pytest.approx(theirs / 134_000)
+    occupied = (4257 + 100 * 4 + 150 * 18) * 233 / 109.3
+    assert cores.at["ml-kem", "least ratio"] == pytest.approx(occupied / 204_000)
 
     card = pd.DataFrame(
         {"where": Link("Table 2", "03-kuo.ipynb"), "claim": ["Fast.", "Small."]}, index=["Kuo"] * 2
@@ -39,4 +40,4 @@ def test_a_loss_to_an_open_core_is_reported_as_one(results):
     assert "[Table 2](03-kuo.ipynb): Small." in answer
     assert "Fast." not in answer
     assert "confirms 0 errata" in answer
-    assert "104% more area-time for ml-kem" in answer
+    assert "702% more area-time for ml-kem" in answer

@@ -79,10 +79,11 @@ def test_a_report_replaces_all_of_an_earlier_one_and_nothing_else(report, tmp_pa
     mine = ["notes.html", "tables/1-good/mine.csv"]
     for name in mine:
         (site / name).write_text("mine")
+    shutil.copy(site / "2-bad.html", site / "kept.html")
     write(tmp_path / "suite/1-good.ipynb", "1")
     assert run_command(["report", "--notebooks", f"{tmp_path}/suite", "--out", str(site)]) == 0
     left = [str(path.relative_to(site)) for path in site.rglob("*.*")]
-    assert sorted(left) == ["1-good.html", "index.html", *mine]
+    assert sorted(left) == ["1-good.html", "index.html", "kept.html", *mine]
 
 
 @pytest.mark.parametrize("content", [None, "{", "[]", '{"nbformat": 4}'])
@@ -113,6 +114,7 @@ def test_refresh_stores_outputs_but_leaves_a_failed_notebook_alone(tmp_path):
 def test_an_installed_suite_is_copied_out_and_edits_survive(tmp_path, monkeypatch):
     shipped = [write(tmp_path / f"shipped/{name}.ipynb", "1") for name in "ab"]
     monkeypatch.setattr(paths, "NOTEBOOKS", shipped[0].parent)
+    monkeypatch.setattr(paths, "IS_CHECKOUT", False)
     monkeypatch.chdir(tmp_path)
     copy = lab.working_copy(None)
     (copy / "a.ipynb").write_text("edited")

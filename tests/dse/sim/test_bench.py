@@ -63,6 +63,7 @@ def test_waveform_has_the_authors_names(simulator, tmp_path):
     assert "spare" in vcd.read_text()
 
 
+@pytest.mark.slow  # Zig first builds its own C++ library.
 def test_a_machine_with_no_compiler_uses_the_one_that_comes_as_a_package(scratch, monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("CXX", raising=False)

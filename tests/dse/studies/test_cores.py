@@ -38,7 +38,9 @@ def test_the_headline_takes_the_verified_default_with_the_most_seeds():
     )
     [(ring, headline)] = ntt_space.against_peers(results).iterrows()
     assert (ring, headline["atp"]) == ("newhope", 13_000)
-    assert headline["ratio"] == pytest.approx(48_405 / 13_000, rel=1e-4)
+    assert headline["ratio"] == pytest.approx(
+        (2054 + 1887 / 2 + 1200 + 900) * 1295 / 115.8 / 13_000, rel=1e-4
+    )
 
 
 def test_a_rule_that_chooses_badly_is_shown_to():

@@ -50,7 +50,7 @@ def test_a_binary_job_is_two_operations_with_their_loading():
 @pytest.mark.parametrize(
     "change",
     [
-        {"skip_zeros": True},
+        {"skip_zeros": True, "hazards": "its time depends on the secret [skip_zeros]"},
         {"role": "bob"},
         {"n": 16},
         {"status": "unverified"},

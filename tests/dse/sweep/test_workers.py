@@ -73,7 +73,7 @@ for name in designs.names():
     design = designs.create(name, designs.family(name).small)
     for target in ["ecp5"] if design.has_loops else ["ecp5", "asic"]:
         keys = measure(Job(Point.of(design, flows.create(target)), keys_only=True)).keys
-        print(keys["verify_key"], keys["flow_key"])
+        print(*keys)
 """
 
 
@@ -85,7 +85,7 @@ def test_keys_depend_on_no_hash_seed_folder_or_system_program(scratch):
         return subprocess.check_output(command, cwd=seed, env=os.environ | environment).split()
 
     first = keys("1")
-    assert len(set(first[1::2])) > len(designs.names())
+    assert len(set(first[2::3])) > len(designs.names())
     assert keys("2", PATH="") == first
 
 

@@ -52,7 +52,7 @@ def opened_elsewhere(value, expression):
 )
 def test_a_family_is_found_beside_the_sweep(tmp_path, file, reference):
     write(tmp_path / file)
-    assert designs.family(reference, tmp_path)().parameters() == {"width": 8}
+    assert user.family(reference, tmp_path)().parameters() == {"width": 8}
     assert hasattr(sys.modules["random"], "shuffle")
 
 
@@ -62,28 +62,24 @@ def test_two_files_of_one_name_stay_apart(tmp_path):
     assert [user.family(f"{d}/core.py", tmp_path)().width for d in "aba"] == [1, 2, 1]
 
 
-def test_an_edit_to_any_imported_file_is_read_and_changes_the_key(tmp_path):
+def test_an_edit_to_any_imported_file_is_read_and_shows_in_the_sources(tmp_path):
     write(tmp_path / "core.py", "WIDTH", "from sizes import WIDTH")
-    (tmp_path / "sizes.py").write_text("WIDTH = 3")
+    (sizes := tmp_path / "sizes.py").write_text("WIDTH = 3")
     before = user.family("core.py", tmp_path)()
-    key = user.source_key(before)
-    assert key and user.source_key(user.family("core.py", tmp_path)()) == key
+    checksum = user.source_files(before)[str(sizes)]
 
-    (tmp_path / "sizes.py").write_text("WIDTH = 4")
+    sizes.write_text("WIDTH = 4")
     after = user.family("core.py", tmp_path)()
     assert (before.width, after.width) == (3, 4)
-    assert user.source_key(after) not in (key, "", None)
-    assert user.source_key(before) is None
+    assert user.source_files(after)[str(sizes)] != checksum
 
 
-def test_a_reducer_enters_the_key_only_of_the_points_that_use_it(tmp_path):
-    keys = []
-    for text in (REDUCER, REDUCER + "    has_dsp_choice = False\n"):
-        (tmp_path / "reducer.py").write_text(text)
-        user.load("reducer.py", tmp_path)
-        keys.append(user.source_key(designs.create("modmul", {"reducer": "mine"})))
-    assert all(keys) and keys[0] != keys[1]
-    assert user.source_key(designs.create("modmul", {"reducer": "kred"})) == ""
+def test_a_reducer_is_a_source_only_of_the_points_that_use_it(tmp_path):
+    (tmp_path / "reducer.py").write_text(REDUCER)
+    user.load("reducer.py", tmp_path)
+    mine, built_in = (designs.create("modmul", {"reducer": name}) for name in ("mine", "kred"))
+    assert (user.source_key(mine), [*user.source_files(mine)]) == (None, [f"{tmp_path}/reducer.py"])
+    assert (user.source_key(built_in), user.source_files(built_in)) == ("", {})
 
 
 def test_another_process_needs_none_of_the_files(tmp_path):

@@ -19,7 +19,8 @@ WORDS = seeded_residues("words", 200, 1 << 24)
 
 def product_of_a_table(m, word):
     m.submodules.table = table = memories.rom(18, TABLE, "block")
-    return registered(m, memories.read(m, table, word[:9])[:12] * delayed(m, word[12:], 1) + 77)
+    factor = delayed(m, word[12:] ^ word[0], 1)
+    return registered(m, memories.read(m, table, word[:9])[:12] * factor + 77)
 
 
 def cells_that_yosys_models(m, word):
@@ -46,7 +47,7 @@ def constants_around_a_product(m, word):
 
 
 EXPECTED = {
-    product_of_a_table: lambda w: (TABLE[w % 512] % 4096 * (w >> 12) + 77) % (1 << 24),
+    product_of_a_table: lambda w: (TABLE[w % 512] % 4096 * (w >> 12 ^ w & 1) + 77) % (1 << 24),
     kept_bit_into_a_carry: lambda w: ((w & 0xFB | (w >> 15 ^ w >> 14) & 4) + (w >> 8)) % 256,
     constants_around_a_product: lambda w: (
         2285 if w & 1 else (77 if w & 2 else w % 4096) * (w >> 12)
