@@ -93,7 +93,7 @@ class _Labels(Artist):
             textcolor=list(colours),
             linecolor=GREY,
             linewidth=0.5,
-            margin=0.012,
+            margin=0.008,
             min_distance=0.02,
             draw_all=False,
             avoid_label_lines_overlap=True,
