@@ -102,7 +102,10 @@ def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]], cores: pd.DataF
     if len(cores):
         ratios = zip(cores.index, cores["ratio"].to_list(), strict=True)
         standings = "; ".join(f"{_standing(ratio)} for {ring}" for ring, ratio in ratios)
-        parts.append(f"Against the best open NTT core on the same flow, ours has {standings}.")
+        parts.append(
+            f"Against the best open iterative NTT core on ECP5, by the default area, ours has "
+            f"{standings}. [The NTT notebook](02-ntt.ipynb) has the other conventions."
+        )
     return "\n\n".join(parts)
 
 

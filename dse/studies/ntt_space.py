@@ -6,7 +6,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dse.analysis import plots
-from dse.analysis.tables import literal
 from dse.results.area import DEFAULT, Area, with_metrics
 from dse.results.published import iterative_peers
 from dse.studies.cores import FIGURES, HEADLINE_RINGS, LACKING, by_reducer, cores, listing, winners
@@ -139,13 +138,14 @@ def other_weights(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def answer(results: pd.DataFrame) -> str:
-    ratios = against_peers(results)["ratio"]
+    ratios = headline(results).dropna(subset="default")
     if ratios.empty:
         return LACKING
-    leads = listing(f"{ratio:.1f} times for {ring}" for ring, ratio in ratios.items())
-    weighted = other_weights(results).iloc[:, -1].dropna()
-    (ring, weights), least = weighted.sort_values().index[0], weighted.min()
-
+    leads = "\n".join(
+        f"- {ring}: "
+        + listing(f"{r:.1f} ({name})" for name, r in row.dropna().sort_values().items())
+        for ring, row in ratios.iterrows()
+    )
     rings = [str(name) for name in ratios.index]
 
     def optimum(rows: pd.DataFrame) -> str:
@@ -153,9 +153,8 @@ def answer(results: pd.DataFrame) -> str:
 
     multiply = whole_multiply(results).reset_index()
     return (
-        f"The best open core's area-time, divided by that of the default core with four "
-        f"butterflies, is **{leads}**. Under other area weights the ratio is never below "
-        f"{least:.1f} ({ring}, {literal(weights)}).\n\n"
+        f"The best open iterative core's area-time, divided by that of the default core with four "
+        f"butterflies, under each convention. Below 1, the open core wins.\n\n{leads}\n\n"
         f"For one transform, the butterfly count with the least area-time is "
         f"{optimum(defaults(results))}. For a whole product through ports of one "
         f"coefficient, loading takes a growing share, and it is {optimum(multiply)}."

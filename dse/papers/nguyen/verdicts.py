@@ -10,6 +10,7 @@ from dse.papers.kuo_ntt.tables import NTT
 from dse.papers.kuo_ntt.tables import table2 as kuo_table2
 from dse.papers.nguyen import tables
 from dse.papers.ntt_rows import OTHER_TOOL, known, measured
+from dse.results.area import with_metrics
 from dse.results.ranking import is_tie
 from hdl.rings import RINGS
 
@@ -197,19 +198,22 @@ def _on_table3(results: pd.DataFrame) -> str:
 
 
 def _on_own_core(results: pd.DataFrame) -> str:
-    cores = tables.on_one_flow(results)
     ratios = []
-    for ring, rows in cores.groupby("ring", sort=False):
-        figures = dict(zip(rows["core"], rows["atp"], strict=True))
-        own = figures.pop(tables.OWN_CORE, None)
-        if own and figures:
-            best = min(figures, key=lambda core: figures[core])
-            ratio = figures[best] / own
-            tie = ", a tie" if is_tie(ratio, 1) else ""
-            ratios.append(f"{ratio:.2f}× for `{ring}` ({best}{tie})")
+    for convention in ("occupied", "default"):
+        cores = tables.on_one_flow(with_metrics(results, convention))
+        leads = []
+        for ring, rows in cores.groupby("ring", sort=False):
+            figures = dict(zip(rows["core"], rows["atp"], strict=True))
+            own = figures.pop(tables.OWN_CORE, None)
+            if own and figures:
+                best = min(figures, key=lambda core: figures[core])
+                ratio = figures[best] / own
+                tie = ", a tie" if is_tie(ratio, 1) else ""
+                leads.append(f"{ratio:.2f}× for `{ring}` ({best}{tie})")
+        ratios += [f"by the `{convention}` area, {', '.join(leads)}"] if leads else []
     if not ratios:
         return "These results lack the rows that set this project's core beside the papers'."
     return (
-        "Against this project's default core, the better of the papers' designs has an area-time "
-        f"of {', '.join(ratios)}."
+        "The better of the papers' designs has this area-time against this project's default core: "
+        f"{'; '.join(ratios)}."
     )

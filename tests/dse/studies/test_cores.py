@@ -54,3 +54,11 @@ def test_a_column_that_the_results_lack_matches_no_row():
     results = frame(row(Butterfly()))
     assert figures(select(results, design="butterfly"))["luts"] == 1000
     assert math.isnan(figures(select(results, lanes=4))["luts"])
+
+
+def test_the_answer_leads_with_the_convention_that_is_least_kind():
+    on_xc7 = row(Ntt(), luts=20_000) | {"target": "xc7", "fmax_mhz": math.nan}
+    # CFNTT takes 2,317 slices for 1,295 cycles, and this 5,000 for 1,300.
+    assert "newhope: 0.5 (ens), 3.6 (occupied) and 4.4 (default)" in ntt_space.answer(
+        frame(row(Ntt()) | {"cycles_multiply": 5000, "cycles_multiply_io": 8000}, on_xc7)
+    )
