@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dse.analysis.compare import compare
     from dse.analysis.summary import summary
     from dse.core.errors import BadInput
     from dse.results.area import Weights, with_metrics
@@ -19,6 +20,7 @@ __all__ = [
     "BadInput",
     "Sweep",
     "Weights",
+    "compare",
     "design",
     "grid",
     "load_results",
@@ -34,6 +36,7 @@ _HOMES = {
     "dse.results.area": ("Weights", "with_metrics"),
     "dse.results.ranking": ("pareto",),
     "dse.analysis.summary": ("summary",),
+    "dse.analysis.compare": ("compare",),
     "dse.core.errors": ("BadInput",),
     "dse.sweep.api": ("design", "measure", "run_sweep"),
     "dse.sweep.plan": ("Sweep", "grid", "load_sweep"),

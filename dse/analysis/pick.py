@@ -19,7 +19,7 @@ from dse.designs import Design
 from dse.results import ranking
 from dse.results.area import Area
 from dse.results.files import records
-from dse.results.row import Hazard
+from dse.results.row import BY_NAME, Hazard
 from dse.sweep.stored import as_results
 from hdl.devices import FPGAS
 
@@ -128,7 +128,8 @@ def _answer(
 ) -> Pick:
     if by and not any(contest[by].notna()):
         raise BadInput(f"no {blank.target} result gives {by}; leave it out, or try another target")
-    ranked = ranking.rank(contest, by or "atp", budget, wanted)
+    named = [*wanted, *[BY_NAME] * (blank.family is None)]
+    ranked = ranking.rank(contest, by or "atp", budget, named)
     fitting = ranked.fitting
     reasons = pd.Series(
         outdated(records(fitting), blank.family, examined, is_shipped), fitting.index, object
@@ -137,7 +138,7 @@ def _answer(
     ties = dataclasses.replace(ranked, fitting=current if len(current) else fitting).winners.index
     fitting = fitting.assign(tie=fitting.index.isin(ties), outdated=reasons)
     misses = [] if len(fitting) else records(ranked.over_budget)
-    hazards = (h for cell in ranked.unsafe["hazards"] for h in ranking.unaccepted(cell, wanted))
+    hazards = (h for cell in ranked.unsafe["hazards"] for h in ranking.unaccepted(cell, named))
     return dataclasses.replace(
         blank,
         by=ranked.by,

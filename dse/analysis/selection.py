@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from dse.core import values
 from dse.results.ranking import surest
 
 #: One row. A figure that it lacks is NaN.
@@ -20,6 +21,16 @@ def select(results: pd.DataFrame, status: str = "ok", **values: object) -> pd.Da
     for name, value in {**wanted, "status": status}.items():
         rows = rows.loc[rows[name].astype(object).isin([value])]
     return surest(rows)
+
+
+def rivals(results: pd.DataFrame, family: str) -> pd.DataFrame:
+    """The rows of users' cores that passed `family`'s bench, with its problem in columns."""
+    rows = select(results, design=None, problem=None)
+    posed = rows["problem"].astype(object).fillna("").astype(str)
+    rows = rows.loc[posed.str.startswith(f"{family} ") & ~rows["design"].isin([family])]
+    problems = [values.read_words(text.partition(" ")[2]) for text in rows["problem"]]
+    stated = pd.DataFrame(problems, index=rows.index)
+    return rows.assign(**{str(name): column for name, column in stated.items()})
 
 
 def on_commonest_device(rows: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
@@ -90,6 +91,8 @@ class Table:
     frame: pd.DataFrame
     caption: str = ""
     formats: Mapping[Any, Format] = field(default_factory=dict)
+    #: For each row, the title of its section, which Markdown and LaTeX show above its first row.
+    sections: Sequence[str] = ()
 
     def html(self) -> str:
         sides = self._sides(' style="text-align:left"', "")
@@ -109,6 +112,8 @@ class Table:
 
     def markdown(self) -> str:
         head, *body = (list(map(literal, row)) for row in [self._headings(), *self._rows()])
+        for index, title in reversed(self._titles().items()):
+            body.insert(index, [f"**{literal(title)}**", *[""] * (len(head) - 1)])
         grid = markdown_grid(head, body, self._sides("---", "--:")) + "\n"
         return f"{literal(self.caption)}\n\n{grid}" if self.caption else grid
 
@@ -128,6 +133,11 @@ class Table:
         )
         head = " & ".join(map(_latex_heading, headings, self._sides("l", "r"), widths))
         lines = ["% Needs \\usepackage{array,booktabs,graphicx}"]
+        body = [" & ".join(map(_latex_text, row)) + r" \\" for row in rows]
+        for at, title in self._titles().items():
+            spanning = rf"\multicolumn{{{len(headings)}}}{{l}}{{\emph{{{_latex_text(title)}}}}} \\"
+            body[at] = "\n".join([*[r"\midrule"] * bool(at), spanning, body[at]])
+        remaining = iter(body)
         for index, part in enumerate(_pages(rows, widths)):
             caption = _latex_text(self.caption) + (" (continued)" if index else "")
             lines += [
@@ -136,7 +146,7 @@ class Table:
                 rf"\caption{{{caption}}}\smallskip",
                 r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 *(rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head + r" \\", r"\midrule"),
-                *(" & ".join(map(_latex_text, row)) + r" \\" for row in part),
+                *(next(remaining) for _ in part),
                 *(r"\bottomrule", r"\end{tabular}}", r"\end{table}"),
             ]
         return "\n".join(lines) + "\n"
@@ -147,6 +157,10 @@ class Table:
         names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in flat]
         rows = flat.astype(object).to_numpy()
         return csv_text(names, ([None if _missing(v) else _plain(v) for v in row] for row in rows))
+
+    def _titles(self) -> dict[int, str]:
+        pairs = enumerate(pairwise([None, *self.sections]))
+        return {index: str(title) for index, (earlier, title) in pairs if title != earlier}
 
     def _flat(self) -> pd.DataFrame:
         named = any(name is not None for name in self.frame.index.names)

@@ -47,7 +47,8 @@ def command(
         Console(stderr=True).status("Verifying the circuit and writing it out"),
     ):
         chosen = designs.create(user.family(design), assignments(parameters))
-        files = export(chosen, out, module=module, target=target, results=results, force=force)
+        with user.blamed_on(chosen):
+            files = export(chosen, out, module=module, target=target, results=results, force=force)
     click.echo("\n".join(map(str, files)))
     if out / "tb.v" in files:
         check = f"cd {shlex.quote(str(out))} && iverilog -g2012 core.v tb.v && vvp a.out"

@@ -172,6 +172,8 @@ def _ranks_by(rows: Sequence[Cells], column: str) -> dict[str, str]:
 
 
 def _give_notices(found: Pick, rows: Sequence[Cells]) -> None:
+    from dse.results.row import BY_NAME
+
     for reason, ranks in _ranks_by(rows, "outdated").items():
         notice = (
             f"Outdated, with the figures of an earlier circuit or flow: {ranks}, since {reason}"
@@ -179,7 +181,9 @@ def _give_notices(found: Pick, rows: Sequence[Cells]) -> None:
         click.echo(f"{notice}. Run its sweep again.", err=True)
     for hazard, count in found.unsafe.items():
         notice = f"Left out: {count} matching point{'s' * (count > 1)}, since {hazard.text}"
-        click.echo(f"{notice}. To ask for it, name {' or '.join(hazard.parameters)}.", err=True)
+        way = f"name {' or '.join(hazard.parameters)}"
+        way = "pick it by its own name" if hazard.parameters == (BY_NAME,) else way
+        click.echo(f"{notice}. To ask for it, {way}.", err=True)
 
 
 def _explain_miss(design: str, found: Pick, budget: Mapping[str, float], as_json: bool) -> None:

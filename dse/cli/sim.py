@@ -3,6 +3,7 @@
 import json
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -41,5 +42,13 @@ def command(design: str, parameters: tuple[str, ...], source: Path, vcd: Path | 
         raise BadInput(f"there is no folder {vcd.parent} for the waveform; make it first")
     # In a worker, so that no compiler outlives this command however it is stopped.
     with Worker() as worker:
-        answers = worker.call(call_parcel, user.pack(partial(requests.answers, chosen, asked, vcd)))
+        answers = worker.call(call_parcel, user.pack(partial(_answers, chosen, asked, vcd)))
     click.echo(json.dumps(answers, default=lambda array: array.tolist()))
+
+
+def _answers(design: Any, asked: Any, vcd: Path | None) -> Any:
+    from dse import user
+    from dse.designs import requests
+
+    with user.blamed_on(design):
+        return requests.answers(design, asked, vcd)

@@ -2,15 +2,21 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from amaranth import Const, Value
 from amaranth.back import rtlil  # pyright: ignore[reportAttributeAccessIssue]
 from amaranth.hdl._ir import PortDirection  # pyright: ignore[reportAttributeAccessIssue]
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 
 TOP = "top"
+#: In the name of a harness's port, this stands before the name of the core's port that it joins.
+CORE_PORT = "@"
+#: Yosys commands that flatten a design, even where its source asks to keep the hierarchy.
+FLATTEN = "setattr -mod -unset keep_hierarchy; setattr -unset keep_hierarchy; flatten"
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,8 @@ class StreamPort:
     is_input: bool
     width: int
     has_ready: bool
+    #: The name, offset and width of each field of a payload that has them, for messages.
+    fields: tuple[tuple[str, int, int], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def wires(self) -> list[str]:
@@ -34,6 +42,9 @@ class Netlist:
     ports: tuple[StreamPort, ...]
     #: Each normalised name and the name that it replaced, for reading a critical path.
     original_names: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    #: If the circuit's ports are not the streams, Yosys's JSON of the AND gates, inverters and
+    #: flip-flops that stand between. They are simulated with its netlist, and never counted.
+    harness: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def key(self) -> str:
@@ -48,8 +59,11 @@ def stream_ports(circuit: wiring.Component) -> tuple[StreamPort, ...]:
             raise TypeError(f"port {name!r} of {type(circuit).__name__} is not a stream")
         if signature.always_valid:
             raise TypeError(f"stream {name!r} of {type(circuit).__name__} has no valid signal")
-        width = len(Value.cast(getattr(circuit, name).payload))
-        ports.append(StreamPort(name, member.flow == wiring.In, width, not signature.always_ready))
+        payload = getattr(circuit, name).payload
+        layout = shape if isinstance(shape := payload.shape(), data.Layout) else ()
+        fields = tuple((str(key), part.offset, part.width) for key, part in layout)
+        is_input, width = member.flow == wiring.In, len(Value.cast(payload))
+        ports.append(StreamPort(name, is_input, width, not signature.always_ready, fields))
     return tuple(ports)
 
 

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -90,7 +91,9 @@ def _run(tool: str, arguments: Sequence[str], folder: Path, timeout: float | Non
         printed = done.stdout + _own_log(arguments, folder)
         lines = [line.strip() for line in printed.splitlines() if line.strip()]
         errors = [line for line in lines if "ERROR" in line or "error:" in line.lower()]
-        cause = (errors or lines or [f"exit status {done.returncode}"])[-1]
+        # slang lists its errors, each with its place, and Yosys then only says that it failed.
+        placed = [line for line in errors if re.match(r".+:\d+: ERROR", line)]
+        cause = (placed[:1] or errors or lines or [f"exit status {done.returncode}"])[-1]
         raise ToolError(f"{name} failed: {cause}")
     return done.stdout
 

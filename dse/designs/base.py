@@ -116,6 +116,11 @@ class Design:
         """The circuit to synthesise. Only a family that needs vendor cells overrides this."""
         return self.circuit()
 
+    @property
+    def is_portable(self) -> bool:
+        """Whether every target is given the very circuit that is simulated."""
+        return type(self).circuit_for is Design.circuit_for
+
     def netlist(self, target: str | None = None) -> Netlist:
         """What the tools read for `target`, or what is simulated."""
         return elaborate(self.circuit() if target is None else self.circuit_for(target))

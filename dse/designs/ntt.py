@@ -175,18 +175,17 @@ class Ntt(ModularDesign):
         result. The rest divide the forward transform into its passes.
         """
 
-        def worst(op: Op) -> int:
-            return max(_computing(seen) for seen in trace if seen.name == op.name.lower())
-
-        forward, _, _, multiply = trace[:4]
-        figures = {
-            "cycles": worst(Op.FORWARD),
-            "cycles_io": _with_loading(forward),
-            "cycles_inverse": worst(Op.INVERSE),
-            "cycles_pointwise": worst(Op.POINTWISE),
-            "cycles_multiply": worst(Op.MULTIPLY),
-            "cycles_multiply_io": _with_loading(multiply),
-        }
+        figures = {}
+        # A user's core may lack some of the operations.
+        for op in Op:
+            name = "cycles" if op is Op.FORWARD else f"cycles_{op.name.lower()}"
+            if runs := [seen for seen in trace if seen.name == op.name.lower()]:
+                figures[name] = max(map(_computing, runs))
+                if op in (Op.FORWARD, Op.MULTIPLY):
+                    figures[f"{name}_io"] = _with_loading(runs[0])
+        if "cycles" not in figures:
+            return figures
+        forward = trace[0]
         ends = [forward.last("operands"), *forward.arrivals["passes"]]
         for kind, start, end in zip(forward.outputs["passes"], ends, ends[1:], strict=False):
             key = f"cycles_{Pass(kind).name.lower()}"

@@ -39,13 +39,13 @@ def flow_class(target: str) -> type[Flow]:
 def create(
     target: str, options: Mapping[str, object] | None = None, folder: Path | None = None
 ) -> Flow:
-    """A target with its options. One that names a file in `folder` is given its full path."""
+    """A target with its options. One that names a path in `folder` is given its full path."""
     cls = flow_class(target)
     chosen = values.read_fields(cls, options or {}, f"{cls.name} option")
     for field in dataclasses.fields(cls):
         value = chosen.get(field.name)
         is_free_text = isinstance(value, str) and not values.choices_of(field)
-        if is_free_text and (path := (folder or Path()) / str(value)).is_file():
+        if is_free_text and (path := (folder or Path()) / str(value)).exists():
             chosen[field.name] = str(path.absolute())
     flow = cls(**chosen)
     # An option that names no file is refused now. A program that is missing gives a failed row.

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from dse.core import cache, tools
-from dse.core.netlist import Netlist, StreamPort
+from dse.core.netlist import FLATTEN, TOP, Netlist, StreamPort
 from dse.designs import Design
 from dse.sim import Phase, Trace, gates
 
 NETLIST = "netlist.json.gz"
+_COUNT = "tee -q -o stat.json stat -json"
 
 #: Column → value, with None for a figure that cannot be given.
 Figures = Mapping[str, int | float | str | None]
@@ -66,8 +67,14 @@ class Synthesis:
     def netlist(self) -> dict[str, Any]:
         return read_netlist(self.entry.folder)
 
-    def simulate(self, ports: Sequence[StreamPort], phases: Iterable[Phase], folder: Path) -> Trace:
-        return gates.run(self.netlist(), self.library, ports, phases, folder)
+    def simulate(
+        self,
+        ports: Sequence[StreamPort],
+        phases: Iterable[Phase],
+        folder: Path,
+        harness: Mapping[str, Any] | None = None,
+    ) -> Trace:
+        return gates.run(self.netlist(), self.library, ports, phases, folder, harness)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,13 +122,16 @@ def fpga_script(*commands: str) -> str:
         'logger -werror "Driver-driver|multiple conflicting drivers"',
         "read_rtlil circuit.il",
         *commands,
-        "tee -q -o stat.json stat -json",
+        _COUNT,
     ]
     return "\n".join(lines) + "\n"
 
 
 def run_script(subject: Subject, script: str) -> cache.Entry:
     """The entry's `cells` counts each type of cell, and its folder holds `NETLIST`."""
+    # Modules that the source keeps apart are synthesised apart, and only then joined.
+    if "attribute \\keep_hierarchy" in subject.netlist.rtlil:
+        script += f"{FLATTEN}\njson -o netlist.json {TOP}\n{_COUNT}\n"
 
     def compute(folder: Path) -> dict[str, Any]:
         (folder / "circuit.il").write_text(subject.netlist.rtlil, encoding="utf-8")

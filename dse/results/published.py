@@ -11,6 +11,9 @@ from dse.results.area import DEFAULT, Area, with_metrics
 from hdl.devices import FPGAS
 from hdl.rings import RINGS
 
+#: The family whose problem the open cores solve.
+PEERS_FAMILY = "ntt"
+
 _FOLDER = DATA / "published"
 # Columns that mix numbers with expressions, such as 2^15.
 _AS_PRINTED = {"bian_table1": ("q",), "nguyen_table1": ("k", "two_pow_m")}

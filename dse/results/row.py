@@ -17,6 +17,9 @@ FORMAT_VERSION = 2
 #: The parameters that say what is computed, where a family does not.
 USUAL_PROBLEM = ("ring", "set", "role", "n", "q", "root")
 
+#: In a hazard, this stands for a parameter: it is accepted by asking for the design itself.
+BY_NAME = "design"
+
 Value = int | float | bool | str | None
 
 

@@ -1,11 +1,13 @@
 """What a simulation saw, and whether that is what its bench expected."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dse.core.errors import WrongResult
 from dse.core.netlist import StreamPort
 from dse.sim.bench import Phase, unsigned
+
+_SHOWN_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,10 @@ def check(phase: Phase, seen: PhaseTrace, ports: Sequence[StreamPort], hung: boo
             wanted = unsigned(expected, port.width).tolist()
             for index, (want, have) in enumerate(zip(wanted, got, strict=False)):
                 if want != have:
+                    details = [*_fields(port, have, want), *_operands(phase, ports, port, index)]
                     raise WrongResult(
                         f"{phase.name}: word {index} of {port.name} is {have}, not {want}"
+                        + "".join(f"; {detail}" for detail in details)
                     )
         if len(got) != phase.expected_count(port.name):
             raise WrongResult(
@@ -68,6 +72,33 @@ def check(phase: Phase, seen: PhaseTrace, ports: Sequence[StreamPort], hung: boo
             )
     if hung:
         raise WrongResult(f"{phase.name}: no word moved for {phase.patience} cycles")
+
+
+def _split(port: StreamPort, word: int) -> dict[str, int]:
+    return {name: word >> offset & (1 << width) - 1 for name, offset, width in port.fields}
+
+
+def _fields(port: StreamPort, have: int, want: int) -> Iterator[str]:
+    wanted = _split(port, want)
+    for name, value in _split(port, have).items() if len(wanted) > 1 else ():
+        if value != wanted[name]:
+            yield f"its {name} is {value}, not {wanted[name]}"
+
+
+def _operands(
+    phase: Phase, ports: Sequence[StreamPort], output: StreamPort, index: int
+) -> Iterator[str]:
+    """The fields of the word that went in at the same place, or else how a stream began."""
+    for port in ports:
+        if not len(fed := phase.feed.get(port.name, ())):
+            continue
+        words = unsigned(fed, port.width).tolist()
+        if port.fields and len(words) == phase.expected_count(output.name):
+            named = (f"{name}={value}" for name, value in _split(port, words[index]).items())
+            yield f"word {index} of {port.name} had {' '.join(named)}"
+        else:
+            shown = [*map(str, words[:_SHOWN_WORDS]), *["..."] * (len(words) > _SHOWN_WORDS)]
+            yield f"{port.name} had {', '.join(shown)}"
 
 
 def check_same(seen: Trace, original: Trace) -> None:

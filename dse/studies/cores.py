@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from dse.analysis.selection import on_commonest_device, select
+from dse.analysis.selection import on_commonest_device, rivals, select
 from dse.analysis.tables import literal
 from dse.designs.ntt import Ntt
 from dse.results.ranking import NOISE, rank
 from hdl.errors import ParameterError
+from hdl.rings import RINGS
 
 HEADLINE_RINGS = ("newhope", "ml-kem", "ml-dsa")
 FIGURES = ["cycles", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_us", "atp"]
@@ -19,6 +20,7 @@ _CHOICES = ["reducer", "dsp_constants", "dsp_product", "adders_per_stage", "colu
 _COLUMNS = ["ring", "n", "q", "arch", "butterflies", *_CHOICES, *FIGURES, "parameters"]
 _COLUMNS += ["fmax_min_mhz", "fmax_max_mhz", "cycles_latency"]
 _COLUMNS += ["cycles_inverse", "cycles_multiply", "cycles_multiply_io"]
+_OWN_COLUMNS = ["design", "target", "n", "q", "root", "butterflies"]
 
 
 def verified(results: pd.DataFrame, design: str, target: str) -> pd.DataFrame:
@@ -41,6 +43,14 @@ def cores(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
     return rows.assign(changes=[_changes(row) for row in rows.to_dict("records")])
 
 
+def own_cores(results: pd.DataFrame) -> pd.DataFrame:
+    """Users' cores that passed the bench of `ntt`. Each stands as an `arch` of its own name."""
+    rows = rivals(results, "ntt").reindex(columns=[*dict.fromkeys([*results, *_OWN_COLUMNS])])
+    names = {(ring.n, ring.q, ring.root): name for name, ring in reversed(RINGS.items())}
+    rings = [names.get(key) for key in zip(rows["n"], rows["q"], rows["root"], strict=True)]
+    return rows.assign(ring=rings, arch=rows["design"])
+
+
 def by_reducer(results: pd.DataFrame) -> pd.DataFrame:
     """The ECP5 cores that differ from the default in their reducer at most."""
     rows = cores(results)
@@ -57,6 +67,11 @@ def _changes(row: dict[Any, Any]) -> str:
     defaults["reducer"] = Ntt(**size).reducer
     changed = (key for key in _CHOICES if not pd.isna(row[key]) and row[key] != defaults[key])
     return " ".join(f"{key}={str(row[key]).lower()}" for key in changed)
+
+
+def size_label(row: pd.Series) -> str:
+    """A core's label in a plot: its butterflies, or the name of a user's own."""
+    return f"×{row['butterflies']:.0f}" if row["design"] == "ntt" else str(row["design"])
 
 
 def winners(rows: pd.DataFrame, column: str) -> str:

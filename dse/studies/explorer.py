@@ -19,7 +19,8 @@ from dse.results.columns import Part, column
 from dse.results.files import records
 from dse.results.published import iterative_peers
 from dse.results.ranking import NOISE
-from dse.results.row import parameters_among
+from dse.results.row import BY_NAME, Hazard, parameters_among
+from dse.studies.cores import own_cores, size_label
 from hdl.devices import FPGAS
 from hdl.rings import RING_ALIASES, RINGS
 
@@ -125,11 +126,11 @@ class Ranking:
         return " ".join(filter(None, sentences))
 
     def export_command(self) -> str:
-        """The command that writes the winner's Verilog, or nothing if there is no winner."""
+        """The command that writes the winner's Verilog, or nothing if it is not a built-in core."""
         if self.fitting.empty:
             return ""
         [row] = records(self.winners.head(1))
-        return f"dse export ntt {row['words']} --out ntt_core"
+        return f"dse export ntt {row['words']} --out ntt_core" if row["design"] == "ntt" else ""
 
     def table(self, count: int = 8) -> pd.DataFrame:
         """The best cores within the budget."""
@@ -146,7 +147,7 @@ class Ranking:
         return plots.area_time(
             self.fitting,
             colour="arch",
-            label="×{butterflies}",
+            label=size_label,
             x=x,
             excluded=self.ranked.over_budget,
             peers=self._peers(),
@@ -163,10 +164,12 @@ class Ranking:
 
 
 class Explorer:
-    """The verified FPGA results of the design `ntt`, ready to be ranked."""
+    """The FPGA results of every core that passed the bench of `ntt`, ready to be ranked."""
 
     def __init__(self, results: pd.DataFrame) -> None:
         cores = select(results, design="ntt", options=None, **dict.fromkeys((*_PROBLEM, *_COUNTS)))
+        if len(own := own_cores(results)):
+            cores = pd.concat([cores, own], ignore_index=True)
         cores = cores.loc[cores["target"].isin(TARGETS)].dropna(subset=list(_COUNTS))
         # Standards that share a ring, such as NewHope and Falcon-1024, share its cores.
         self._ring_names: dict[tuple[object, ...], str] = {}
@@ -216,7 +219,8 @@ class Explorer:
         budget = {
             c: most for c, most in question.budget.items() if c in _COUNTS or _is_timed(cores)
         }
-        ranked = ranking.rank(cores.dropna(subset="area"), GOALS[question.goal], budget)
+        # Only the forward transform is timed here, so a core may lack the other operations.
+        ranked = ranking.rank(cores.dropna(subset="area"), GOALS[question.goal], budget, [BY_NAME])
         return Ranking(replace(question, budget=budget), ranked)
 
     def winners(self, questions: Mapping[str, Question]) -> pd.DataFrame:
@@ -305,7 +309,9 @@ def _core_names(rows: list[Row], choices: list[str]) -> list[str]:
         usual = (c for c in apart if 2 * _sharing(rivals[key], c, row[c]) > len(rivals[key]))
         unsaid = set(usual) - {"reducer"}
         given = {name: value for name, value in apart.items() if name not in unsaid}
-        names.append(f"{number(row['arch'])} ×{number(row['butterflies'])} {words(given)}".strip())
+        size = f"×{number(row['butterflies'])}" if row["design"] == "ntt" else ""
+        hazards = (f"({hazard.text})" for hazard in Hazard.listed_in(row.get("hazards")))
+        names.append(" ".join(filter(None, (number(row["arch"]), size, words(given), *hazards))))
     return names
 
 

@@ -6,9 +6,20 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dse.analysis import plots
+from dse.analysis.selection import on_commonest_device
 from dse.results.area import DEFAULT, Area, with_metrics
 from dse.results.published import iterative_peers
-from dse.studies.cores import FIGURES, HEADLINE_RINGS, LACKING, by_reducer, cores, listing, winners
+from dse.studies.cores import (
+    FIGURES,
+    HEADLINE_RINGS,
+    LACKING,
+    by_reducer,
+    cores,
+    listing,
+    own_cores,
+    size_label,
+    winners,
+)
 from dse.studies.explorer import WAYS_TO_COUNT
 from hdl.rings import Ring
 
@@ -66,7 +77,10 @@ def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
 
 def front(results: pd.DataFrame, ring: str) -> Figure:
     rows, others = _of(by_reducer(results), ring), _of(iterative_peers("ecp5"), ring)
-    return plots.area_time(rows, colour="reducer", label="×{butterflies}", peers=others, title=ring)
+    if len(own := _of(own_cores(results), ring)):
+        own = own.loc[own["target"] == "ecp5"]
+        rows = on_commonest_device(pd.concat([rows, own.assign(reducer=own["design"])]))
+    return plots.area_time(rows, colour="reducer", label=size_label, peers=others, title=ring)
 
 
 def _by_size(rows: pd.DataFrame, figure: str) -> pd.DataFrame:

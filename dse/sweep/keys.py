@@ -50,8 +50,7 @@ class Elaboration:
 
     @cached_property
     def synthesised(self) -> Netlist:
-        has_own_cells = type(self.design).circuit_for is not Design.circuit_for
-        return self.design.netlist(self.flow.name) if has_own_cells else self.simulated
+        return self.simulated if self.design.is_portable else self.design.netlist(self.flow.name)
 
     @cached_property
     def contents(self) -> Contents:
@@ -60,7 +59,9 @@ class Elaboration:
             return Contents(circuit, None, cache.digest(self.counts([])), None)
         phases = design.workload() if self.flow.uses_bench else None
         counted = [(bench_key([phase]), design.is_working(phase)) for phase in phases or ()]
-        workload = cache.digest(counted) if counted else None
+        # What surrounds a user's core decides how it is exercised.
+        around = [self.simulated.key] if self.synthesised.harness else []
+        workload = cache.digest(counted, *around) if counted else None
         verified = rtl.key_of(self.simulated, bench)
         return Contents(circuit, verified, design.counting_key(), workload)
 

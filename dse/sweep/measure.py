@@ -34,7 +34,8 @@ def measure(job: Job) -> Outcome:
         _measure(job, outcome)
     except Exception as error:
         status = next((s for kind, s in _STATUS.items() if isinstance(error, kind)), None)
-        message = str(error) if status else _describe_bug(error)
+        mistake = job.point.design and user.mistake_in(job.point.design, error)
+        message = str(error) if status else mistake or _describe_bug(error)
         keys = {"keys": outcome.keys} if outcome.keys else {}
         outcome.row = job.point.row(status or Status.ERROR, message, **keys)
         outcome.is_new, outcome.borrowed = True, False

@@ -30,7 +30,7 @@ def source_hash() -> str:
     """A hash of the package's source as it is on disk now."""
     digest = hashlib.sha256(tools.version("amaranth").encode())
     for root in (Path(hdl.__file__).parent, _DSE):
-        for path in sorted(p for p in root.rglob("*.*") if p.suffix in (".py", ".h", ".cpp")):
+        for path in sorted(p for p in root.rglob("*.*") if p.suffix in (".py", ".h", ".cpp", ".v")):
             name = path.relative_to(root)
             if root != _DSE or name.parts[0] not in _PRESENTATION:
                 with suppress(FileNotFoundError):
@@ -66,12 +66,10 @@ def planned(family: type[Design], given: Sequence[Mapping[str, Any]], flow: Flow
 def _contents_path(point: Point, source: str | None) -> Path | None:
     """One entry serves every target that is given the same circuit."""
     own_source = point.design and user.source_key(point.design)
-    if source is None or own_source is None:
+    if source is None or own_source is None or point.design is None:
         return None
-    is_portable = type(point.design).circuit_for is Design.circuit_for  # pyright: ignore
-    name = cache.digest(
-        point.identity[: 2 if is_portable else 3], point.flow.uses_bench, own_source
-    )
+    identity = point.identity[: 2 if point.design.is_portable else 3]
+    name = cache.digest(identity, point.flow.uses_bench, own_source)
     return cache_dir() / "points" / source / f"circuit-{name}.json"
 
 

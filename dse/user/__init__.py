@@ -2,14 +2,16 @@
 
 from dse.user.families import family, is_reference
 from dse.user.modules import load, mistakes_named
-from dse.user.parcels import Parcel, pack, source_files, source_key
+from dse.user.parcels import Parcel, blamed_on, mistake_in, pack, source_files, source_key
 from dse.user.verilog import verilog_family
 
 __all__ = [
     "Parcel",
+    "blamed_on",
     "family",
     "is_reference",
     "load",
+    "mistake_in",
     "mistakes_named",
     "pack",
     "source_files",

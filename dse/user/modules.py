@@ -18,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 
 from dse.core.errors import BadInput
-from hdl.errors import ParameterError
+from hdl.errors import BrokenRule, ParameterError
 
 
 @dataclass(frozen=True)
@@ -156,6 +156,14 @@ def mistakes_named() -> Iterator[None]:
         raise
 
 
+def blame(error: Exception, cls: type) -> str:
+    """Where `error` arose in the user's files, or else the file of the class that led to it."""
+    source = _importer.sources.get(cls.__module__)
+    return _describe(
+        _place(error) or f"{source.path if source else 'class'}: {cls.__name__}", error
+    )
+
+
 def _import(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
@@ -173,7 +181,8 @@ def _place(error: Exception) -> str | None:
 def _describe(place: str, error: Exception) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         return f"{error.filename}, line {error.lineno}: {error.msg}"
-    return f"{place}: {type(error).__name__}: {' '.join(str(error).split())}"
+    kind = "" if isinstance(error, BrokenRule) else f"{type(error).__name__}: "
+    return f"{place}: {kind}{' '.join(str(error).split())}"
 
 
 def _module_file(folder: Path, name: str) -> Path | None:

@@ -2,15 +2,19 @@
 
 import pickle
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
 
 from dse.core import cache
+from dse.core.errors import BadInput, ToolError, WrongResult
 from dse.designs.base import Design
 from dse.user import modules
 from dse.user.verilog import VerilogDesign
+from hdl.errors import ParameterError
 
 _T = TypeVar("_T")
 
@@ -52,10 +56,29 @@ def source_key(design: Design) -> str | None:
 
 def source_files(design: Design) -> dict[str, str]:
     """The path and checksum of each of the user's files that `design` may come from."""
-    files = dict(design.source.checksums) if isinstance(design, VerilogDesign) else {}
+    files = dict(design.source.tree.checksums) if isinstance(design, VerilogDesign) else {}
     if any(map(modules.is_kept, _python_classes(design))):
         files |= {str(s.path): cache.checksum(s.text) or "" for s in modules.sources().values()}
     return files
+
+
+def mistake_in(design: Design, error: Exception) -> str | None:
+    """One line on an error that the user's Python behind `design` has caused, if it has any."""
+    classes = _python_classes(design)
+    return modules.blame(error, classes[-1]) if classes else None
+
+
+@contextmanager
+def blamed_on(design: Design) -> Iterator[None]:
+    """Turn what `mistake_in` can explain into bad input."""
+    try:
+        yield
+    except (BadInput, ParameterError, ToolError, WrongResult, OSError):
+        raise
+    except Exception as error:
+        if mistake := mistake_in(design, error):
+            raise BadInput(mistake) from error
+        raise
 
 
 def _python_classes(design: Design) -> list[type]:

@@ -15,10 +15,11 @@ from dse.verify.rtl import Passed
 
 def check_netlist(subject: Subject, synthesis: Synthesis, rtl: Passed) -> None:
     """Raises `WrongResult` unless every word comes as it did from the RTL, in the same cycle."""
+    ports, harness = subject.netlist.ports, subject.netlist.harness
 
     def compute(folder: Path) -> dict[str, Any]:
         try:
-            seen = synthesis.simulate(subject.netlist.ports, subject.design.bench() or (), folder)
+            seen = synthesis.simulate(ports, subject.design.bench() or (), folder, harness)
             check_same(seen, rtl.trace)
         except WrongResult as error:
             return {"wrong": str(error)}

@@ -7,7 +7,7 @@ from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.products import product, times
 from hdl.arith.ranges import Range, centre
 from hdl.arith.reducers import REDUCERS, Reducer
-from hdl.errors import ParameterError
+from hdl.errors import BrokenRule, ParameterError
 
 _AUTO_CANDIDATES = ("kred", "montgomery", "barrett")
 
@@ -22,7 +22,13 @@ class Style:
     adders_per_stage: int = 2
 
     def make_reducer(self, q: int, inputs: Range, usual: Range | None = None) -> Reducer:
-        return REDUCERS[self.reducer](q, inputs, usual, dsp_constants=bool(self.dsp_constants))
+        reducer = REDUCERS[self.reducer](q, inputs, usual, dsp_constants=bool(self.dsp_constants))
+        if not isinstance(reducer.scale, int) or reducer.scale % q == 0:
+            raise BrokenRule(
+                f"{type(reducer).__name__}.scale must be a whole number with an inverse mod {q}, "
+                f"not {reducer.scale!r}"
+            )
+        return reducer
 
     def multiply(self, pipe: Pipeline, a: Term, b: Term) -> Term:
         return product(pipe, a, b, in_dsps=self.dsp_product)

@@ -109,7 +109,7 @@ class _Labels(Artist):
         return placed
 
     def _obstacles(self) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Every marker's place, and the lines of seed bars and of the steps of a front."""
+        """Every marker's place, and every seed bar and solid line."""
         ax = self._ax
         points = [each.get_offsets() for each in ax.collections if isinstance(each, PathCollection)]
         points += [line.get_xydata() for line in ax.lines if line.get_marker() != "None"]
@@ -117,6 +117,6 @@ class _Labels(Artist):
         markers = np.vstack([np.reshape(np.asarray(each, float), (-1, 2)) for each in points])
         bars = (each for each in ax.collections if isinstance(each, LineCollection))
         paths = [np.asarray(segment) for each in bars for segment in each.get_segments()]
-        steps = (line for line in ax.lines if line.get_drawstyle() != "default")
-        paths += [np.asarray(line.get_path().vertices) for line in steps]
+        solid = (line for line in ax.lines if line.get_linestyle() == "-")
+        paths += [np.asarray(line.get_path().vertices) for line in solid]
         return markers[np.isfinite(markers).all(axis=1)], [path for path in paths if len(path) > 1]

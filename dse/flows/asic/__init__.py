@@ -9,7 +9,7 @@ from dse.core import cache, tools
 from dse.core.fingerprint import code_key
 from dse.core.netlist import TOP
 from dse.designs.base import parameter
-from dse.flows.asic import activity, library, mapping, sta
+from dse.flows.asic import activity, files, mapping, sta
 from dse.flows.asic.liberty import read_library
 from dse.flows.asic.power import Energies
 from dse.flows.base import Figures, Flow, Subject, Synthesis
@@ -33,26 +33,26 @@ class Asic(Flow):
     )
     uses_bench = True
 
-    liberty: str = parameter(library.DEFAULT, "the Liberty file of the cell library")
+    liberty: str = parameter(files.DEFAULT, "a Liberty file, or a folder of them")
 
     def recipe(self) -> object:
         scripts = [mapping.SCRIPTS, sta.SCRIPT, activity.recipe(), _code_key()]
-        return [scripts, tools.version("yosys"), library.checksum(self.liberty)]
+        return [scripts, tools.version("yosys"), files.checksum(self.liberty)]
 
     def provenance(self) -> dict[str, str]:
-        return {"device": Path(self.liberty).stem}
+        return {"device": files.device(self.liberty)}
 
     def synthesise(self, subject: Subject) -> Synthesis:
         if subject.design.has_loops:
             raise ParameterError("a combinational loop has no delay to measure; use an FPGA target")
-        liberty = library.locate(self.liberty)
+        files.locate(self.liberty)
         sta.version()  # If it is missing, say so before the long steps.
-        entry = mapping.synthesise(subject, liberty)
+        entry = mapping.synthesise(subject, self.liberty)
         area = {column: entry.values[column] for column in ("nand2", "ffs", "library")}
         return Synthesis(entry, gates.Library(needs_reset=True), area)
 
     def implement(self, subject: Subject, synthesis: Synthesis) -> Figures:
-        liberty, opensta, mapped = library.locate(self.liberty), sta.version(), synthesis.entry
+        liberty, opensta, mapped = self.liberty, sta.version(), synthesis.entry
         ports = synthesis.netlist()["modules"][TOP]["ports"]
         wrapper = sta.between_registers(ports, mapped.values["clock"], mapped.values["flip_flop"])
         timed = subject.step(
@@ -71,22 +71,25 @@ class Asic(Flow):
         }
 
 
-def _power(subject: Subject, liberty: Path, mapped: Synthesis, timed: cache.Entry) -> Figures:
+def _power(subject: Subject, liberty: str, mapped: Synthesis, timed: cache.Entry) -> Figures:
     """Power at the fastest clock. A circuit that cannot be simulated gets none."""
     phases = activity.workload(subject.design)
     if not phases:
         return dict.fromkeys(_POWER_COLUMNS)
 
     def compute(folder: Path) -> dict[str, Any]:
-        netlist = mapped.netlist()
-        simulator = activity.Gates(netlist, sta.read_delays(timed.folder / sta.DELAYS))
+        simulator = activity.Gates(
+            mapped.netlist(), sta.read_delays(timed.folder / sta.DELAYS), harness
+        )
         seen = simulator.simulate(folder, subject.netlist.ports, phases)
         return {"toggles": [*seen.toggles.items()], "settled": [*seen.settled.items()]}
 
-    counted = subject.step("toggles", [timed.key, activity.recipe(), bench_key(phases)], compute)
+    harness = subject.netlist.harness
+    inputs = [timed.key, activity.recipe(), bench_key(phases), *([harness] if harness else [])]
+    counted = subject.step("toggles", inputs, compute)
     top, clock = mapped.netlist()["modules"][TOP], mapped.entry.values["clock"]
     return power_figures(
-        Energies(read_library(liberty.read_text(encoding="utf-8", errors="replace")), top),
+        Energies(read_library(b"\n".join(files.read(liberty)).decode(errors="replace")), top),
         activity.Activity(**{name: dict(rates) for name, rates in counted.values.items()}),
         top["ports"][clock]["bits"] if clock else [],
         timed.values["delay_ns"],

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from dse.core import cache, compiler
-from dse.core.netlist import TOP, StreamPort
+from dse.core.errors import ToolError
+from dse.core.netlist import CORE_PORT, TOP, StreamPort
 from dse.designs import Design
-from dse.flows.asic.library import Cell, Function
+from dse.flows.asic.library import FLIP_FLOP, Cell, Function
 from dse.flows.asic.power import Net
 from dse.sim import Phase, driver
 from dse.sim.gates.ports import HEADERS, port_numbers
@@ -21,6 +22,12 @@ _SIMULATOR = Path(__file__).with_name("toggles.cpp")
 _STEPS = 100
 # A stream that the circuit does not have. Its one word a phase turns counting on or off.
 _COUNTING = "toggle_counting"
+_WIRE = Cell({"Y": Function(("A",), 0b10)}, {}, ())
+_HARNESS_CELLS = {
+    "$_NOT_": Cell({"Y": Function(("A",), 0b01)}, {}, ()),
+    "$_AND_": Cell({"Y": Function(("A", "B"), 0b1000)}, {}, ()),
+    FLIP_FLOP: Cell({"Q": Function(("$0",), 0b10)}, {"$0": Function(("D",), 0b10)}, ("C",)),
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,10 @@ class Gates:
     """A mapped netlist as truth tables with delays, and flip-flops, on numbered nets."""
 
     def __init__(
-        self, netlist: Mapping[str, Any], delays: Mapping[tuple[str, str, str], tuple[float, float]]
+        self,
+        netlist: Mapping[str, Any],
+        delays: Mapping[tuple[str, str, str], tuple[float, float]],
+        harness: Mapping[str, Any] | None = None,
     ) -> None:
         models = dict(netlist["modules"])
         top = models.pop(TOP)
@@ -68,6 +78,31 @@ class Gates:
             cell = cells[instance["type"]]
             assert cell
             self._add(name, cell, instance["connections"])
+        if harness:
+            self._add_harness(harness)
+
+    def _add_harness(self, harness: Mapping[str, Any]) -> None:
+        """Its nets are not numbered as the netlist's are, so their toggles cost nothing."""
+
+        def outer(bits: Sequence[Net]) -> list[object]:
+            return [("harness", bit) if isinstance(bit, int) else bit for bit in bits]
+
+        for name, part in harness["cells"].items():
+            if part["type"] in _HARNESS_CELLS:
+                pins = {pin: outer(bits) for pin, bits in part["connections"].items()}
+                self._add(name, _HARNESS_CELLS[part["type"]], pins)
+            elif part["type"] != "$scopeinfo":
+                raise ToolError("on asic, an adapter may hold only logic and rising-edge registers")
+        core, self._ports = self._ports, {}
+        for name, port in harness["ports"].items():
+            bits = outer(port["bits"])
+            if CORE_PORT not in name:
+                self._ports[name] = {"bits": bits}
+                continue
+            inner = core[name.rpartition(CORE_PORT)[2]]["bits"]
+            ends = (bits, inner) if port["direction"] == "output" else (inner, bits)
+            for source, sink in zip(*ends, strict=True):
+                self._add(name, _WIRE, {"A": [source], "Y": [sink]})
 
     def _net(self, name: object) -> int:
         return self._nets.setdefault(name, len(self._nets))

@@ -1,18 +1,11 @@
-"""The cell library: where its Liberty file is, and what its cells compute."""
+"""What the cells of a library compute."""
 
-import hashlib
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import product
 from typing import Any
 
-from dse.core.errors import BadInput, ToolError
-
-DEFAULT = "/usr/share/qflow/tech/osu018/osu018_stdcells.lib"
-# The default file's checksum, so that results can be checked where it is not installed.
-_DEFAULT_CHECKSUM = "86f79b2000f1ac46"
-INSTALL = "on Debian or Ubuntu, run: sudo apt install opensta qflow-tech-osu018"
+from dse.core.errors import BadInput
 
 #: A truth table is one 64-bit word.
 _MAX_INPUTS = 6
@@ -28,35 +21,24 @@ _GATES = {
 }
 
 
-def locate(liberty: str) -> Path:
-    path = Path(liberty).expanduser()
-    if path.is_file():
-        return path.absolute()
-    if liberty == DEFAULT:
-        raise ToolError(f"the asic target's default cell library is missing; {INSTALL}")
-    raise BadInput(f"liberty={liberty!r} is not a file; name a Liberty (.lib) file")
-
-
-def checksum(liberty: str) -> str:
-    if liberty == DEFAULT and not Path(DEFAULT).is_file():
-        return _DEFAULT_CHECKSUM
-    return hashlib.sha256(locate(liberty).read_bytes()).hexdigest()[:16]
-
-
-def name_of(path: Path) -> str:
-    text = path.read_text(encoding="utf-8", errors="replace")
-    found = re.search(r'^\s*library\s*\(\s*"?([^")\s]+)', text, re.MULTILINE)
-    if not found:
-        raise BadInput(f"{path.name} is not a Liberty file: it has no library group")
-    return found[1]
-
-
 @dataclass(frozen=True)
 class Function:
     """Bit i of `table` is the value when input j equals bit j of i."""
 
     inputs: tuple[str, ...]
     table: int
+
+    def passes(self, name: str, ties: Mapping[str, int]) -> bool:
+        """Whether it is a copy of the input `name` while the pins of `ties` have those levels."""
+        rows = (
+            (row, {x: row >> j & 1 for j, x in enumerate(self.inputs)})
+            for row in range(1 << len(self.inputs))
+        )
+        return all(
+            self.table >> row & 1 == given.get(name)
+            for row, given in rows
+            if all(given.get(pin, level) == level for pin, level in ties.items())
+        )
 
 
 @dataclass(frozen=True)
@@ -126,24 +108,33 @@ def smallest(modules: Mapping[str, Any], gate: str) -> tuple[float, str]:
     return min(found)
 
 
-def plainest_flip_flop(modules: Mapping[str, Any]) -> dict[str, str]:
-    """The smallest D flip-flop's `cell`, and its `clock`, `data` and `output` pins."""
-    found = []
-    for name, module in modules.items():
-        if cell := Cell.of(module):
-            held = _copies(cell.next_state)
-            for pin, state in _copies(cell.outputs).items():
-                if state in held:
-                    pins = {"clock": cell.clock_pins[0], "data": held[state], "output": pin}
-                    found.append((float(module["attributes"].get("area", 0)), name, pins))
+def plainest_flip_flop(modules: Mapping[str, Any]) -> dict[str, Any]:
+    """The smallest cell that can serve as a D flip-flop.
+
+    It gives the `cell`, its `clock`, `data` and `output` pins, and the `ties` of any others.
+    """
+    found = [
+        (float(module["attributes"].get("area", 0)), name, pins)
+        for name, module in modules.items()
+        if (cell := Cell.of(module)) and (pins := next(_as_flip_flop(cell), None))
+    ]
     if not found:
         raise BadInput("the Liberty file has no D flip-flop, and the asic flow needs one")
     _, name, pins = min(found, key=lambda candidate: candidate[:2])
     return {"cell": name, **pins}
 
 
-def _copies(functions: Mapping[str, Function]) -> dict[str, str]:
-    """Those functions that only pass one input on, and that input."""
-    return {
-        name: f.inputs[0] for name, f in functions.items() if (len(f.inputs), f.table) == (1, 2)
-    }
+def _as_flip_flop(cell: Cell) -> Iterator[dict[str, Any]]:
+    for state, following in cell.next_state.items():
+        pins = [pin for pin in following.inputs if pin not in cell.next_state]
+        for data, output in product(pins, cell.outputs):
+            others = [pin for pin in pins if pin != data]
+            for levels in product((0, 1), repeat=len(others)):
+                ties = dict(zip(others, levels, strict=True))
+                if following.passes(data, ties) and cell.outputs[output].passes(state, ties):
+                    yield {
+                        "clock": cell.clock_pins[0],
+                        "data": data,
+                        "output": output,
+                        "ties": ties,
+                    }

@@ -1,30 +1,32 @@
 """Maps a circuit onto a cell library, for least area."""
 
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from dse.core import cache, tools
 from dse.core.errors import ToolError
-from dse.core.netlist import TOP
-from dse.flows.asic import library
+from dse.core.netlist import FLATTEN, TOP
+from dse.flows.asic import files, library
 from dse.flows.base import NETLIST, NoFit, Subject, write_netlist
 
 VERILOG = "mapped.v"
-LIBERTY = "cells.lib"
 #: A cell library has no RAM. Up to this many bits are built from flip-flops.
 MAX_RAM_BITS = 4096
 
 SCRIPTS = {
     "memories.ys": f"""\
 read_rtlil circuit.il
-hierarchy -check -top {TOP}; proc; flatten; memory_collect
+hierarchy -check -top {TOP}; proc; {FLATTEN}; memory_collect
 json -o memories.json t:$mem_v2
 """,
-    "models.ys": f"""\
-read_liberty -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses {LIBERTY}
+    # An asynchronous set or reset becomes one that acts at the clock, and a gate on the output.
+    "models.ys": """\
+read_liberty -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses FILES
+async2sync t:$_DFF_???_ t:$_DFFSR_*
+dffunmap t:$_SDFF_*
+aigmap t:$_MUX_ t:$_ANDNOT_ t:$_ORNOT_
 write_json models.json
 """,
     # Standard cells have no value at power-up, so synthesis may not rely on one. A RAM's
@@ -34,9 +36,10 @@ logger -werror "Driver-driver|multiple conflicting drivers"
 read_rtlil circuit.il
 hierarchy -top {TOP}; proc; setattr -unset init
 synth -flatten -noabc -top {TOP}; setattr -unset init
-dfflegalize -cell {library.FLIP_FLOP} x
-dfflibmap -liberty {LIBERTY}
-abc -liberty {LIBERTY} -constr drive.abc -script map.abc
+dfflegalize -cell {library.FLIP_FLOP} x -cell $_DFF_P??_ x -cell $_DFFSR_P??_ x
+dfflibmap LIBRARIES
+abc LIBRARIES -constr drive.abc -script map.abc
+{FLATTEN}
 setundef -zero; splitnets; opt_clean -purge
 rename -enumerate -pattern g% c:*
 write_verilog -noattr -noexpr -simple-lhs {VERILOG}
@@ -46,14 +49,16 @@ json -o top.json {TOP}
 }
 
 
-def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
+def synthesise(subject: Subject, liberty: str) -> cache.Entry:
     """The entry's folder holds `VERILOG`, and `NETLIST` with a model of each cell that it uses."""
 
     def compute(folder: Path) -> dict[str, Any]:
-        name = library.name_of(liberty)
-        shutil.copyfile(liberty, folder / LIBERTY)
-        for file, text in {"circuit.il": subject.netlist.rtlil, **SCRIPTS}.items():
-            (folder / file).write_text(text, encoding="utf-8")
+        texts = files.read(liberty)
+        name, placed = files.name_of(texts), files.place(texts, folder)
+        (folder / "circuit.il").write_text(subject.netlist.rtlil, encoding="utf-8")
+        for file, script in SCRIPTS.items():
+            script = script.replace("LIBRARIES", " ".join(f"-liberty {each}" for each in placed))
+            (folder / file).write_text(script.replace("FILES", " ".join(placed)), encoding="utf-8")
         if re.search(r"^\s*memory ", subject.netlist.rtlil, re.MULTILINE):
             tools.run("yosys", ["-q", "-s", "memories.ys"], folder)
             _check_memories(tools.read_report(folder / "memories.json"))
@@ -65,7 +70,7 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
         (folder / "drive.abc").write_text(f"set_driving_cell {inverter}\n", encoding="utf-8")
         tools.run("yosys", ["-q", "-l", "yosys.log", "-s", "synth.ys"], folder)
         top = tools.read_report(folder / "top.json")["modules"][TOP]
-        for file in (LIBERTY, "models.json", "top.json"):
+        for file in (*placed, "models.json", "top.json"):
             (folder / file).unlink()
 
         used = Counter(instance["type"] for instance in top["cells"].values())
@@ -96,7 +101,7 @@ def synthesise(subject: Subject, liberty: Path) -> cache.Entry:
             "cells": dict(used),
         }
 
-    inputs = [subject.netlist.key, SCRIPTS, tools.version("yosys"), library.checksum(str(liberty))]
+    inputs = [subject.netlist.key, SCRIPTS, tools.version("yosys"), files.checksum(liberty)]
     return subject.step("synthesis", inputs, compute, [NETLIST, VERILOG])
 
 

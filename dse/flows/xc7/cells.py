@@ -93,4 +93,9 @@ def _from_either_half(cell: Cell, side: str, port: RamPort, upper: int) -> int:
     return table.select(was_upper, upper, cell.pin(f"CASCADEIN{side}"))
 
 
-LIBRARY = Library("read_verilog -defer +/xilinx/cells_sim.v", {"RAMB18E1": _ram, "RAMB36E1": _ram})
+LIBRARY = Library(
+    "read_verilog -defer +/xilinx/cells_sim.v",
+    {"RAMB18E1": _ram, "RAMB36E1": _ram},
+    # Yosys leaves open the reset of a register that it uses with none, such as the pre-adder's.
+    low_if_open={"DSP48E1": ("RSTA", "RSTB", "RSTC", "RSTD", "RSTM", "RSTP")},
+)

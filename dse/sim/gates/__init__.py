@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dse.core import compiler
-from dse.core.netlist import TOP, StreamPort
+from dse.core.netlist import CORE_PORT, TOP, StreamPort
 from dse.sim import driver
 from dse.sim.bench import Phase
 from dse.sim.gates import models
@@ -35,6 +35,8 @@ class Library:
     own: Mapping[str, Model] = field(default_factory=dict)
     #: Whether flip-flops lack initial values, so that a cycle of `rst` must come first.
     needs_reset: bool = False
+    #: For each cell, the pins that are low when Yosys leaves them open. Any other is undefined.
+    low_if_open: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def run(
@@ -43,18 +45,25 @@ def run(
     streams: Sequence[StreamPort],
     phases: Iterable[Phase],
     folder: Path,
+    harness: Mapping[str, Any] | None = None,
 ) -> Trace:
     """Run `phases` from power-up on Yosys's JSON of a flat netlist. `folder` is for working files.
 
     Raises `WrongResult` at the first unexpected word, and `NoModel` for a cell that has none.
     """
     top, table = netlist["modules"][TOP], Table()
-    table.initial[RESET] = library.needs_reset
+    table.initial[RESET] = library.needs_reset and not harness
     nets = defaultdict(table.net, models.CONSTANTS)
     wires = {name: [nets[bit] for bit in port["bits"]] for name, port in top["ports"].items()}
+    ports = top["ports"]
+    if harness:
+        ports = {name: port for name, port in harness["ports"].items() if CORE_PORT not in name}
+        joined = {n: wires[n.rpartition(CORE_PORT)[2]] for n in harness["ports"] if n not in ports}
+        wires = {name: [table.net() for _ in port["bits"]] for name, port in ports.items()}
+        models.GateModel("the adapter", harness)(Cell(table, "the adapter", {}, wires | joined))
     in_streams = {wire for stream in streams for wire in stream.wires}
     inputs, outputs = [], []
-    for name, port in top["ports"].items():
+    for name, port in ports.items():
         if name in in_streams:
             (inputs if port["direction"] == "input" else outputs).extend(wires[name])
         elif port["direction"] == "input":
@@ -70,6 +79,7 @@ def run(
     for cell in cells:
         model = library.own.get(cell["type"]) or known[models.variant(cell)]
         pins = {pin: [nets[bit] for bit in bits] for pin, bits in cell["connections"].items()}
+        pins = {pin: [ZERO] for pin in library.low_if_open.get(cell["type"], ())} | pins
         model(Cell(table, cell["type"], cell["parameters"], pins))
 
     path = folder / "table.bin"

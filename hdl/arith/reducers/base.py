@@ -1,12 +1,31 @@
 """What every modular reducer provides."""
 
-from typing import ClassVar
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.ranges import Range
+from hdl.errors import BrokenRule
 
 #: Every reducer by name. Defining a subclass of `Reducer` adds it.
 REDUCERS: dict[str, type["Reducer"]] = {}
+
+
+def _giving_a_term(owner: str, name: str, method: Any) -> Callable[..., Term]:
+    try:
+        inspect.signature(method).bind("self", "pipe", "x")
+    except TypeError:
+        raise BrokenRule(f"{owner}.{name} must take (self, pipe, x)") from None
+
+    @functools.wraps(method)
+    def checked(*arguments: Any) -> Term:
+        if not isinstance(result := method(*arguments), Term):
+            raise BrokenRule(f"{owner}.{name} must return a Term, not {type(result).__name__}")
+        return result
+
+    return checked
 
 
 class Reducer:
@@ -31,7 +50,15 @@ class Reducer:
     has_dsp_choice: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
+        if inspect.isfunction(vars(cls).get("scale")):
+            raise BrokenRule(f"{cls.__name__}.scale must be a number, or have @property above it")
+        for method in {"reduce", "after_sum"}.intersection(vars(cls)):
+            setattr(cls, method, _giving_a_term(cls.__name__, method, vars(cls)[method]))
         if "name" in vars(cls):
+            if not isinstance(cls.name, str) or not cls.name:
+                raise BrokenRule(f'{cls.__name__}.name must be text, as in name = "mine"')
+            if cls.reduce is Reducer.reduce:
+                raise BrokenRule(f"{cls.__name__} must define reduce(self, pipe, x)")
             REDUCERS[cls.name] = cls
 
     def __init__(

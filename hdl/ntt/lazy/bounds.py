@@ -43,7 +43,10 @@ def derive_bounds(ring: Ring, style: Style) -> Bounds:
     usual = Range(-reach, reach) * twiddles
     narrow = wide = sums = Range(-2 * q, 2 * q)
     for _ in range(_MAX_ROUNDS):
-        reducers = (style.make_reducer(q, inputs, usual) for inputs in (narrow, wide))
+        reducers = [style.make_reducer(q, inputs, usual) for inputs in (narrow, wide)]
+        # The columns share one table of twiddles, and so one scale.
+        if (reducers[0].scale - reducers[1].scale) % q:
+            reducers[0] = reducers[1]
         bounds, products = _trace(ring, sums, *reducers)
         twiddled = bounds.multiplicands * twiddles
         if twiddled <= narrow and products | twiddled <= wide and bounds.sums <= sums:

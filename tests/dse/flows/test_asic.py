@@ -16,7 +16,7 @@ from dse.designs.brlwe import Brlwe
 from dse.designs.frodo import Frodo
 from dse.designs.modmul import Modmul
 from dse.flows import NoFit, Subject
-from dse.flows.asic import Asic, library
+from dse.flows.asic import Asic, files
 from dse.flows.base import read_netlist
 from dse.sim import Phase
 from dse.sweep.measure import measure as measure_point
@@ -26,7 +26,7 @@ from hdl.streams import delayed, delayed_flag
 from tests.dse.flows.liberty_sum import direct_sum
 
 needs_tools = pytest.mark.skipif(
-    not (shutil.which("sta") and Path(library.DEFAULT).is_file()), reason=library.INSTALL
+    not (shutil.which("sta") and Path(files.DEFAULT).is_file()), reason=files.INSTALL
 )
 
 
@@ -143,7 +143,7 @@ def test_power_agrees_with_a_direct_sum_over_the_tables(design):
     row = measure(design, logs)
     toggles = dict(cache.load(logs[-1] / "result.json")["values"]["toggles"])
     top = read_netlist(logs[0])["modules"]["top"]
-    picojoules = direct_sum(Path(library.DEFAULT).read_text(), top, toggles)
+    picojoules = direct_sum(Path(files.DEFAULT).read_text(), top, toggles)
     assert row["power_mw"] == pytest.approx(picojoules / row["delay_ns"], rel=0.1)
 
 
@@ -213,7 +213,7 @@ def test_a_large_ram_does_not_fit():
 
 @needs_tools
 def test_another_library_is_measured_in_its_own_nand2(tmp_path):
-    text = Path(library.DEFAULT).read_text().replace("osu018_stdcells", "doubled")
+    text = Path(files.DEFAULT).read_text().replace("osu018_stdcells", "doubled")
     text = re.sub(r"area : (\d+)", lambda area: f"area : {2 * int(area[1])}", text)
     path = tmp_path / "my [cells] $x.lib"
     path.write_text(text.replace("NAND2X1", "gate7"))
@@ -229,7 +229,7 @@ def test_a_file_that_is_missing_or_is_no_library_is_named(tmp_path):
         Asic(liberty=str(tmp_path / "absent.lib")).recipe()
     (tmp_path / "notes.lib").write_text("not cells")
     with pytest.raises(BadInput, match=r"notes\.lib is not a Liberty file"):
-        library.name_of(tmp_path / "notes.lib")
+        Asic(liberty=str(tmp_path / "notes.lib")).recipe()
 
 
 def test_without_its_programs_it_says_what_to_install_and_keys_stay(monkeypatch, tmp_path):
@@ -238,7 +238,7 @@ def test_without_its_programs_it_says_what_to_install_and_keys_stay(monkeypatch,
     with pytest.raises(ToolError, match="apt install opensta"):
         measure(Relayed())
     absent = str(tmp_path / "absent.lib")
-    monkeypatch.setattr(library, "DEFAULT", absent)
+    monkeypatch.setattr(files, "DEFAULT", absent)
     assert Asic(liberty=absent).recipe() == recipe
     with pytest.raises(ToolError, match=r"cell library is missing.*qflow-tech-osu018"):
         measure(Relayed(), liberty=absent)
