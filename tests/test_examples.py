@@ -72,3 +72,17 @@ def test_plain_verilog(dse, tmp_path):
     )
     dse("dse sweep wrong.toml --out wrong", status=1)
     assert [row["status"] for row in rows(tmp_path / "wrong")] == ["wrong"]
+
+
+def test_an_ntt_of_ones_own_reaches_a_papers_table(dse, tmp_path):
+    dse("dse sweep examples/own-ntt/sweep.toml --out tiny")
+    [row] = rows(tmp_path / "tiny")
+    # Ten layers of 512 butterflies take eight cycles each.
+    assert (row["status"], row["checked"], row["cycles"]) == ("ok", "rtl netlist", "40960")
+    dse("dse pick tiny_ntt --results tiny")
+    dse("dse pick ntt --results tiny", status=1)
+
+    dse("dse compare tiny --published examples/own-ntt/published.csv --out paper")
+    [table], [_] = (tmp_path.glob(f"paper/*.{kind}") for kind in ("tex", "pdf"))
+    for core in (r"tiny\_ntt", "ntt butterflies=1", "CFNTT", "Nguyen et al. 2019 (RTL)"):
+        assert core in table.read_text(encoding="utf-8")

@@ -71,7 +71,7 @@ def _changes(row: dict[Any, Any]) -> str:
 
 def size_label(row: pd.Series) -> str:
     """A core's label in a plot: its butterflies, or the name of a user's own."""
-    return f"×{row['butterflies']:.0f}" if row["design"] == "ntt" else str(row["design"])
+    return f"×{row['butterflies']:.0f}" if str(row["design"]) == "ntt" else str(row["design"])
 
 
 def winners(rows: pd.DataFrame, column: str) -> str:

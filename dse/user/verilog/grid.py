@@ -139,7 +139,7 @@ def _field(name: str, given: object, module_text: str) -> tuple[Any, Any, object
     quoted = [text[1:-1] for text in texts if re.fullmatch('".*"', text)]
     default = next(iter(re.findall(rf"\b{name}\s*=\s*(\S)", module_text)), "")
     if len(quoted) == len(listed):
-        kind, given = str, quoted
+        kind, given = str, quoted if isinstance(given, list) else quoted[0]
     elif default == '"' and len(texts) == len(listed):
         kind = str
     elif not re.fullmatch(r"[-\d']", default) and any(re.fullmatch(r"\d{1,18}", t) for t in texts):

@@ -109,7 +109,8 @@ def _yosys(units: Sequence[str], searched: str, up: str) -> list[str]:
 def _slang(units: Sequence[str], searched: str, up: str) -> list[str]:
     return [
         "read_slang -j 1 --single-unit --best-effort-hierarchy --ignore-timing --ignore-assertions "
-        f"--compat vcs --timescale 1ns/1ps --unroll-limit 1000000 -Wnone -I{up} {searched} "
+        "--allow-use-before-declare --relax-enum-conversions --relax-string-conversions "
+        f"--timescale 1ns/1ps --unroll-limit 1000000 -I{up} {searched} "
         f"-v {up}/dse_buffers.v --top {ROOT[1:]} {' '.join(units)} {up}/dse_instance.v"
     ]
 

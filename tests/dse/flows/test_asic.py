@@ -1,3 +1,5 @@
+import gzip
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -242,3 +244,43 @@ def test_without_its_programs_it_says_what_to_install_and_keys_stay(monkeypatch,
     assert Asic(liberty=absent).recipe() == recipe
     with pytest.raises(ToolError, match=r"cell library is missing.*qflow-tech-osu018"):
         measure(Relayed(), liberty=absent)
+
+
+@needs_tools
+def test_a_compressed_split_library_measures_as_the_whole_does(tmp_path):
+    head, *cells = re.split(r"(?m)^(?=cell ?\()", Path(files.DEFAULT).read_text().rstrip()[:-1])
+    (tmp_path / "a.lib.gz").write_bytes(gzip.compress(f"{head}{''.join(cells[::2])}}}".encode()))
+    (tmp_path / "rest.inc").write_text("".join(cells[1::2]))
+    (tmp_path / "b.lib").write_text(
+        f"{head.replace('osu018_', 'b_')}\ninclude_file (rest.inc);\n}}"
+    )
+    design = Relayed(phases=(relay([0, 255]),))
+    split, whole = measure(design, liberty=str(tmp_path)), measure(design)
+    # ABC meets the cells in another order, and may choose other gates of the same area.
+    for figure in ("nand2", "energy_pj_per_cycle"):
+        assert split[figure] == pytest.approx(whole[figure], rel=0.05)
+
+
+@needs_tools
+def test_a_flip_flop_with_set_and_reset_pins_serves_as_a_plain_one(tmp_path):
+    parts = re.split(r"(?m)^(?=cell ?\()", Path(files.DEFAULT).read_text())
+    kept = (part for part in parts if not re.match(r"cell ?\(DFF(POS|NEG)", part))
+    (tmp_path / "resets.lib").write_text("".join(kept))
+    design = Relayed(phases=(relay([0, 255]),))
+    row = measure_point(Job(Point.of(design, Asic(liberty=str(tmp_path / "resets.lib"))))).row
+    # DFFSR has area 176, and NAND2X1 has 24.
+    assert (row.status, row.figures["ffs"]) == ("ok", 18)
+    assert row.figures["nand2"] == pytest.approx(18 * 176 / 24, abs=5)
+
+
+@needs_tools
+def test_the_ihp_library_measures_a_multiplier():
+    path = Path(os.environ.get("DSE_VECTORS", ""), "sg13g2_stdcell_typ_1p20V_25C.lib.gz")
+    if not path.is_file():
+        pytest.skip("DSE_VECTORS names no folder with IHP's library")
+    row = measure_point(Job(Point.of(Modmul(q=17), Asic(liberty=str(path))))).row
+    assert (row.status, row.device) == ("ok", "sg13g2_stdcell_typ_1p20V_25C")
+    # It has 130 nm and 1.2 V to the default library's 180 nm and 1.8 V.
+    default = measure(Modmul(q=17))
+    assert row.figures["ffs"] == default["ffs"]
+    assert 0 < row.figures["energy_pj_per_cycle"] < default["energy_pj_per_cycle"] / 2

@@ -58,7 +58,11 @@ def test_a_comment_changes_no_circuit_key(family):
         (CORE.replace("assign", "asign"), {}, f"{NAME}:8: .*syntax error"),
         (CORE, {"top": "other"}, "define no module other"),
         (CORE, {"parameters": {"WIDTH": 3}}, "WIDTH"),
-        (CORE, {"bench": "modmul"}, "needs unit to have a 1-bit input clk"),
+        (
+            CORE,
+            {"bench": "modmul"},
+            "have a 1-bit input clk, a 28-bit input operands_payload, .*results_valid",
+        ),
     ],
 )
 def test_yosys_errors_name_the_users_file(family, text, grid, cause):
@@ -81,6 +85,13 @@ def test_yosys_errors_name_the_users_file(family, text, grid, cause):
         ({"parameters": {"N": 1, "n": 2}}, "letter case"),
         ({"parameters": {"N -x": 1}}, "cannot be swept"),
         ({"parameters": {"N": 1.5}}, "whole number or text"),
+        ({"parameters": {"UNSEEN": "768"}}, "may be a number or text"),
+        ({"verilog": ["rtl/*.sv"]}, "there is no file"),
+        ({"include_dirs": ["absent"]}, "not a folder"),
+        ({"defines": {"A": "1\n`include x"}}, "a line of text"),
+        ({"adapter": "outer"}, "is for a bench"),
+        ({"bench": "ntt", "operations": ["forwards"]}, "did you mean 'forward'"),
+        ({"bench": "ntt", "problem": {"rng": "kyber"}}, "did you mean 'ring'"),
     ],
 )
 def test_a_bad_grid_is_refused(family, grid, cause):
