@@ -9,6 +9,7 @@ import pandas as pd
 
 from dse.core import values
 from dse.results.ranking import surest
+from dse.results.row import family_of
 
 #: One row. A figure that it lacks is NaN.
 Figures = Mapping[str, Any]
@@ -26,8 +27,10 @@ def select(results: pd.DataFrame, status: str = "ok", **values: object) -> pd.Da
 def rivals(results: pd.DataFrame, family: str) -> pd.DataFrame:
     """The rows of users' cores that passed `family`'s bench, with its problem in columns."""
     rows = select(results, design=None, problem=None)
-    posed = rows["problem"].astype(object).fillna("").astype(str)
-    rows = rows.loc[posed.str.startswith(f"{family} ") & ~rows["design"].isin([family])]
+    pairs = enumerate(zip(map(str, rows["design"]), map(str, rows["problem"]), strict=True))
+    rows = rows.iloc[
+        [at for at, (name, posed) in pairs if name != family == family_of(name, posed)]
+    ]
     problems = [values.read_words(text.partition(" ")[2]) for text in rows["problem"]]
     stated = pd.DataFrame(problems, index=rows.index)
     return rows.assign(**{str(name): column for name, column in stated.items()})

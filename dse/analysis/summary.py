@@ -9,7 +9,7 @@ from dse.analysis.tables import plain_number
 from dse.core.values import spelled
 from dse.results import ranking
 from dse.results.area import Convention
-from dse.results.row import parameters_among
+from dse.results.row import family_of, parameters_among
 
 _FIGURES = ("cycles", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_us", "atp")
 
@@ -40,12 +40,7 @@ def _labels(table: pd.DataFrame) -> list[str]:
 def tables_of(results: pd.DataFrame) -> dict[tuple[str, str], pd.DataFrame]:
     """The rows of each family and target. A core that passed a family's bench is among its rows."""
     posed = results.reindex(columns=["problem"])["problem"].astype(object)
-    names = [
-        problem.partition(" ")[0]
-        if isinstance(problem, str) and not problem.startswith(design)
-        else design
-        for design, problem in zip(results["design"], posed, strict=True)
-    ]
+    names = [*map(family_of, results["design"], posed)]
     groups: Any = results.groupby([pd.Series(names, results.index), "target"], sort=False)
     return dict(iter(groups))
 

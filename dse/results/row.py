@@ -163,3 +163,9 @@ def parameters_among(columns: Iterable[object]) -> list[str]:
 def problem_text(design: str, parameters: Mapping[str, Any], defining: Iterable[str]) -> str:
     chosen = {name: parameters.get(name) for name in defining}
     return f"{design} {words(chosen)}".strip()
+
+
+def family_of(design: str, problem: object) -> str:
+    """The family whose problem a row solves. It is another's if the row passed that one's bench."""
+    is_own = not isinstance(problem, str) or f"{problem} ".startswith(f"{design} ")
+    return design if is_own else str(problem).partition(" ")[0]

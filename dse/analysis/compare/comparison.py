@@ -62,6 +62,9 @@ class Comparison:
     def plot(self) -> Figure:
         named = zip(self._choices, self.measured["design"], strict=True)
         rows = self.measured.assign(label=[choices or design for choices, design in named])
+        # The table names every built-in point, and the plot only the best, to leave room.
+        costs = (rows["area"] * rows[self._time].astype(float)).where(~rows["is_own"])
+        rows["label"] = rows["label"].where(rows["is_own"] | (costs == costs.min()), "")
         return plots.area_time(
             rows,
             colour="design",

@@ -67,3 +67,17 @@ def test_a_broken_rule_gets_one_line_with_its_file(tmp_path, capsys, old, new, r
     [line] = capsys.readouterr().err.splitlines()
     assert "mine.py" in line
     assert rule in line
+
+
+def test_a_family_whose_port_is_no_stream_is_named_in_its_row(tmp_path):
+    (tmp_path / "bare.py").write_text(
+        "from amaranth.lib import wiring\nfrom dse.designs import Design\n"
+        "class Bare(Design):\n    name = 'bare'\n"
+        "    def circuit(self):\n        return Wires({'x': wiring.In(1)})\n"
+        "class Wires(wiring.Component):\n    def elaborate(self, platform):\n"
+        "        import amaranth\n        return amaranth.Module()\n"
+    )
+    row = measure(Job(Point.of(user.family("bare.py", tmp_path)(), Xc7()))).row
+    assert row.status == "error"
+    assert row.message.startswith(f"{tmp_path / 'bare.py'}: Bare")
+    assert "'x' of Wires is not a stream" in row.message
