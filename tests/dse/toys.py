@@ -102,7 +102,7 @@ class Unchanged(Synthesis):
     design: Design
     key = "unchanged"
 
-    def simulate(self, ports, phases, folder):
+    def simulate(self, ports, phases, folder, harness=None):
         return self.design.simulate(phases)
 
 

@@ -101,10 +101,13 @@ def gather(
     def inside(path: Path) -> str:
         return path.relative_to(root).as_posix()
 
+    units = tuple(inside(path) for path in listed if is_compiled(path))
+    for unit in filter(re.compile(r'["\\\n]').search, units):
+        raise BadInput(f"Verilog cannot name the file {unit!r}; rename it")
     return Tree(
         tuple((inside(path), text) for path, text in texts.items()),
         inside(folder),
-        tuple(inside(path) for path in listed if is_compiled(path)),
+        units,
         tuple(map(inside, searched)),
         checksums,
     )
@@ -121,9 +124,6 @@ def _matches(name: str, folder: Path) -> list[Path]:
     paths = [path for each in found if os.path.isfile(path := _joined(folder, each))]
     if not paths:
         raise BadInput(f"there is no file {_joined(folder, name)}")
-    for path in paths:
-        if re.search(r'["\\\n]', str(path)):
-            raise BadInput(f"Verilog cannot name the file {str(path)!r}; rename it")
     return paths
 
 

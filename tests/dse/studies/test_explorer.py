@@ -111,6 +111,6 @@ def test_controls_redraw_the_front_and_name_the_winner(results):
 
 
 def test_results_without_cores_say_so(results):
-    explorer = Explorer(results.assign(design="frodo"))
+    explorer = Explorer(results.assign(design="frodo", problem="frodo"))
     assert "no verified NTT core" in explorer.answer()
     assert "no verified NTT core" in Controls(explorer).winner.value

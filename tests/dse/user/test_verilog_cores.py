@@ -7,10 +7,13 @@ import pytest
 
 import dse
 from dse import user
+from dse.analysis.summary import tables_of
 from dse.core.errors import ToolError, WrongResult
 from dse.flows import Subject
 from dse.flows.asic import Asic, files
 from dse.flows.xc7 import Xc7
+from dse.results.files import to_frame
+from dse.results.ranking import contests
 from dse.sweep.measure import measure
 from dse.sweep.outcome import Job
 from dse.sweep.point import Point
@@ -194,3 +197,19 @@ def test_an_adapter_must_hold_the_core_once(core):
     text = "module m(output y); assign y = 0; endmodule module a; m one(); m two(); endmodule"
     with pytest.raises(ToolError, match="one instance of m, not 2"):
         core({"m.v": text}, "m", adapter="a", bench="modmul").netlist()
+
+
+def test_an_adapters_registers_are_not_counted_and_its_core_shares_the_familys_front(core):
+    adapter = """module outer(input clk, rst, input [9:0] operands_payload, input operands_valid,
+        output [4:0] results_payload, output results_valid);
+      reg [9:0] held; reg is_held;
+      always @(posedge clk) {held, is_held} <= {operands_payload, operands_valid};
+      mm #(.Q(17)) core(clk, rst, held, is_held, results_payload, results_valid);
+    endmodule"""
+    text = MULTIPLIER.replace("CLOCK", "c").replace("RESET", "r").replace("ACTIVE", "r")
+    texts = {"mm.v": text.replace("Q = 17", "Q = 19"), "outer.v": adapter}
+    mine = row_of(core(texts, "mm", adapter="outer", bench="modmul", problem={"q": 17}), Xc7())
+    assert (mine.status, mine.figures["ffs"]) == ("ok", 6)
+    both = to_frame([mine, row_of(dse.design("modmul", q=17), Xc7())])
+    assert [*tables_of(both)] == [("modmul", "xc7")]
+    assert [len(contest) for contest in contests(both)] == [2]
