@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -63,7 +64,10 @@ def test_a_row_has_parameters_figures_and_provenance(toys, run):
 
 def test_a_broken_circuit_is_wrong_and_has_no_figures(toys, run, counted):
     [row] = run(toys({"fault": "off-by-one"}))
-    assert (row["status"], row["message"]) == ("wrong", "add: word 0 of o is 4, not 3")
+    assert (row["status"], row["message"]) == (
+        "wrong",
+        "add: word 0 of o is 4, not 3; i had 0, 1, 2, 3",
+    )
     assert [row[figure] for figure in FIGURES] == [None] * len(FIGURES)
     assert counted() == []
     assert dse.load_results(TABLE)[[*FIGURES]].isna().all(axis=None)
@@ -73,7 +77,7 @@ def test_each_failure_is_a_row_that_says_why_and_the_sweep_goes_on(toys, run):
     rows = run(toys({"width": 2}, {"fault": "raise"}, {"width": 101}, {"vectors": 0}, {}))
     assert [row["status"] for row in rows] == ["invalid", "error", "no_fit", "unverified", "ok"]
     assert rows[0]["message"] == "width=2 is too narrow; try width=4"
-    assert rows[1]["message"].startswith("KeyError: 'no such wire' (toys.py, line ")
+    assert re.search(r"toys\.py, line \d+: KeyError: 'no such wire'$", rows[1]["message"])
     assert rows[2]["message"] == "needs 101 luts, but there are 100"
     assert [row["luts"] for row in rows] == [None, None, None, 8, 8]
 
