@@ -9,6 +9,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.hdl._ast import Assign
 
 from hdl.arith.ranges import Range
+from hdl.blocks.delays import Delays
 from hdl.blocks.logic import table_columns, table_entry
 from hdl.devices import DSP_AREA
 
@@ -80,6 +81,7 @@ class Pipeline:
         self._enable = enable
         self._wires: list[Assign] = []
         self._registers: list[Assign] = []
+        self._lines: list[tuple[Signal, Value, int]] = []
 
     def emit(self, m: Module) -> None:
         m.d.comb += self._wires
@@ -88,6 +90,9 @@ class Pipeline:
         else:
             with m.If(self._enable):
                 m.d.sync += self._registers
+        delays = Delays(m, 1 if self._enable is None else self._enable)
+        for late, value, cycles in self._lines:
+            m.d.comb += late.eq(delays.delayed(value, cycles))
 
     def input(self, span: Range, value: Value | None = None, stage: int = 0) -> Term:
         """A term for `value`, which comes straight from a register."""
@@ -112,6 +117,14 @@ class Pipeline:
         for _ in range(stage - term.stage):
             term = self.register(term)
         return term
+
+    def stored(self, term: Term, stage: int) -> Term:
+        """Like `at`, but in RAM where that is smaller, which leaves a LUT behind the result."""
+        if stage <= term.stage or isinstance(term.value, Const):
+            return self.at(term, stage)
+        late = Signal(term.range.shape, name="stored")
+        self._lines.append((late, term.within(term.range).value, stage - term.stage))
+        return replace(term, value=late, stage=stage, depth=1)
 
     def aligned(self, *terms: Term, room: int = 1) -> list[Term]:
         """`terms` at the first stage that has them all, and room for that many more adders."""

@@ -9,30 +9,52 @@ from hdl.devices import ECP5
 #: The signed operands of an ECP5 multiplier. A 7-series one holds them too.
 DSP_BITS = min(ECP5.multiplier_bits)
 
+#: This many rows of adders take less area than the DSPs of one more limb.
+_FABRIC_ROWS = 3
+
 #: A sign, 1 or -1, and the term that it applies to.
 Summand = tuple[int, Term]
 
 
 def product(
-    pipe: Pipeline, a: Term, b: Term, *, in_dsps: bool = True, bits: int | None = None
+    pipe: Pipeline,
+    a: Term,
+    b: Term,
+    *,
+    in_dsps: bool = True,
+    bits: int | None = None,
+    wide_port: int = DSP_BITS,
 ) -> Term:
-    """a·b. With `bits`, only that many low bits are computed, and read as a signed value."""
+    """a·b. With `bits`, only that many low bits are computed, and read as a signed value.
+
+    `wide_port` is the width of the DSP's operand that takes b.
+    """
+    span, summands = a.range * b.range, []
     if in_dsps:
-        summands = [
-            (1, pipe.dsp(a_limb, b_limb) << a_shift + b_shift)
-            for a_limb, a_shift in _limbs(a)
-            for b_limb, b_shift in _limbs(b)
-            if bits is None or a_shift + b_shift < bits
+        excess = (b.range | Range(-1, 0)).width - wide_port
+        if wide_port > DSP_BITS and 0 < excess <= _FABRIC_ROWS:
+            summands, b, offset = _rows(pipe, a, b.low(excess)), b >> excess, excess
+        else:
+            offset = 0
+        summands += [
+            (1, pipe.dsp(a_limb, b_limb) << a_shift + b_shift + offset)
+            for a_limb, a_shift in _limbs(a, DSP_BITS)
+            for b_limb, b_shift in _limbs(b, wide_port)
+            if bits is None or a_shift + b_shift + offset < bits
         ]
     else:
-        a, b = sorted((a, b), key=lambda term: -term.range.width)
-        top = b.range.width - 1
-        summands = [
-            (-1 if row == top and b.range.low < 0 else 1, _gated(pipe, a, b.bit(row)) << row)
-            for row in range(b.range.width)
-        ]
+        summands = _rows(pipe, *sorted((a, b), key=lambda term: -term.range.width))
     result = total(pipe, summands, bits)
-    return result if bits else result.within(a.range * b.range)
+    return result if bits else result.within(span)
+
+
+def _rows(pipe: Pipeline, a: Term, b: Term) -> list[Summand]:
+    """a·b as one summand for each bit of b."""
+    top = b.range.width - 1
+    return [
+        (-1 if row == top and b.range.low < 0 else 1, _gated(pipe, a, b.bit(row)) << row)
+        for row in range(b.range.width)
+    ]
 
 
 def times(
@@ -97,11 +119,11 @@ def _joined(pipe: Pipeline, summands: list[Summand]) -> list[Summand]:
     return joined
 
 
-def _limbs(term: Term) -> list[tuple[Term, int]]:
+def _limbs(term: Term, port_bits: int) -> list[tuple[Term, int]]:
     limbs, shift = [], 0
-    while not (term >> shift).range <= Range.of_bits(DSP_BITS, signed=True):
-        limbs.append((_part(term, shift, DSP_BITS - 1), shift))
-        shift += DSP_BITS - 1
+    while not (term >> shift).range <= Range.of_bits(port_bits, signed=True):
+        limbs.append((_part(term, shift, port_bits - 1), shift))
+        shift += port_bits - 1
     limbs.append((_part(term, shift, None), shift))
     return [(limb, shift) for limb, shift in limbs if limb.range != Range(0, 0)]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from hdl.arith.pipeline import Pipeline, Term
-from hdl.arith.products import product, times
+from hdl.arith.products import DSP_BITS, product, times
 from hdl.arith.ranges import Range, centre
 from hdl.arith.reducers import REDUCERS, Reducer
 from hdl.errors import BrokenRule, ParameterError
@@ -20,6 +20,8 @@ class Style:
     #: Whether the product of the two operands uses DSPs, or the fabric.
     dsp_product: bool = True
     adders_per_stage: int = 2
+    #: The wider operand of the DSPs that the product of the operands is cut up for.
+    wide_port: int = DSP_BITS
 
     def make_reducer(self, q: int, inputs: Range, usual: Range | None = None) -> Reducer:
         reducer = REDUCERS[self.reducer](q, inputs, usual, dsp_constants=bool(self.dsp_constants))
@@ -31,7 +33,7 @@ class Style:
         return reducer
 
     def multiply(self, pipe: Pipeline, a: Term, b: Term) -> Term:
-        return product(pipe, a, b, in_dsps=self.dsp_product)
+        return product(pipe, a, b, in_dsps=self.dsp_product, wide_port=self.wide_port)
 
     def remove_scale(self, pipe: Pipeline, x: Term, first: Reducer) -> Term:
         """Reduce a result of `first` again, times a constant that undoes both scales."""

@@ -26,6 +26,7 @@ class NttCore(wiring.Component):
     """A core takes a command, then its operands, computes, and sends the result.
 
     Operations follow one another without a reset, and their cycle counts do not depend on the data.
+    A word holds `lanes` consecutive coefficients, the first in its lowest bits.
 
     Ports
     -----
@@ -46,13 +47,13 @@ class NttCore(wiring.Component):
     results: stream.Interface
     passes: stream.Interface
 
-    def __init__(self, ring: Ring) -> None:
-        self.ring = ring
+    def __init__(self, ring: Ring, lanes: int = 1) -> None:
+        self.ring, self.lanes = ring, lanes
         super().__init__(
             {
                 "command": In(stream.Signature(Op)),
-                "operands": In(stream.Signature(ring.bits)),
-                "results": Out(stream.Signature(ring.bits)),
+                "operands": In(stream.Signature(lanes * ring.bits)),
+                "results": Out(stream.Signature(lanes * ring.bits)),
                 "passes": Out(stream.Signature(Pass, always_ready=True)),
             }
         )

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.enum import EnumView
 
-from hdl.ntt.baseline.cells import one_hot
+from hdl.blocks.multiplexers import one_hot
 from hdl.ntt.baseline.engine import Engine
 from hdl.ntt.baseline.program import Task
 from hdl.ntt.interface import NttCore, Op

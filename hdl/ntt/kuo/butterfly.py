@@ -8,7 +8,7 @@ from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
 from hdl.arith.style import choose_style
-from hdl.ntt.baseline.cells import lanes_of
+from hdl.blocks.multiplexers import lanes_of
 from hdl.streams import registered
 
 #: The modulus that the bit-11 offset is made for, as K·2^M + 1.

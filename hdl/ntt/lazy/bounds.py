@@ -27,8 +27,7 @@ class Bounds:
     results: Range
     #: A butterfly's sums, before the reducer's second level if it has one.
     sums: Range
-    #: v - u in the inverse, and whatever is multiplied by a twiddle.
-    differences: Range
+    #: Whatever is multiplied by a twiddle.
     multiplicands: Range
     #: For a column that multiplies only by twiddles, and one that also multiplies coefficients.
     twiddle_reducer: Reducer
@@ -60,7 +59,7 @@ def _trace(ring: Ring, sums: Range, narrow: Reducer, wide: Reducer) -> tuple[Bou
     q = ring.q
     pipe = Pipeline()
     settled = narrow.after_sum(pipe, pipe.input(sums)).range
-    words = multiplicands = differences = seen_sums = loaded = Range(-(q // 8), q - 1)
+    words = multiplicands = seen_sums = loaded = Range(-(q // 8), q - 1)
 
     @cache
     def twiddled(values: Range) -> Range:
@@ -91,7 +90,6 @@ def _trace(ring: Ring, sums: Range, narrow: Reducer, wide: Reducer) -> tuple[Bou
 
     polynomial = loaded | pointwise
     for _ in range(ring.layers):
-        differences |= polynomial - polynomial
         halves = Range(polynomial.low - q // 2, polynomial.high)
         polynomial = stored(halves | twiddled(polynomial - polynomial))
 
@@ -99,5 +97,5 @@ def _trace(ring: Ring, sums: Range, narrow: Reducer, wide: Reducer) -> tuple[Bou
     if settled != sums:
         # The second level is built for `sums`, so the circuit must be told that very range.
         seen_sums |= sums
-    bounds = Bounds(loaded, words, results, seen_sums, differences, multiplicands, narrow, wide)
+    bounds = Bounds(loaded, words, results, seen_sums, multiplicands, narrow, wide)
     return bounds, factors * factors

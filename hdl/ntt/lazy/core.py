@@ -1,15 +1,19 @@
 """The default NTT architecture, behind the stream ports that all architectures share."""
 
+from collections.abc import Sequence
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
 from hdl.arith.canonical import canonical
-from hdl.arith.pipeline import BIT, Pipeline, Term
+from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
 from hdl.arith.style import Style
+from hdl.blocks.logic import split
+from hdl.blocks.multiplexers import one_hot, selected
 from hdl.ntt.interface import NttCore, Op, Pass
 from hdl.ntt.lazy.engine import Engine
-from hdl.ntt.lazy.geometry import Geometry
+from hdl.ntt.lazy.geometry import Geometry, Layout
 from hdl.streams import SkidBuffer
 
 
@@ -24,13 +28,13 @@ class LazyNtt(NttCore):
     def __init__(
         self, geometry: Geometry, style: Style, *, ram: str | None = None, rom: str | None = None
     ) -> None:
-        super().__init__(geometry.ring)
+        super().__init__(geometry.ring, geometry.neighbours)
         self._engine = Engine(geometry, style, ram=ram, rom=rom)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.engine = engine = self._engine
-        m.submodules.output = output = SkidBuffer(self.ring.bits)
+        m.submodules.output = output = SkidBuffer(self.lanes * self.ring.bits)
         wiring.connect(m, output.o, wiring.flipped(self.results))
         advance = output.i.ready
 
@@ -43,11 +47,12 @@ class LazyNtt(NttCore):
             m.d.sync += [idle.eq(1), started.eq(1)]
 
         # Loading and unloading share one index, which each leaves at zero.
-        index = Signal(self.ring.log_n)
+        words = self.ring.n // self.lanes
+        index = Signal(range(words))
         at_end = Signal()
         accepted = self.operands.valid & loading
         with m.If(accepted | (unloading & advance)):
-            m.d.sync += [index.eq(index + 1), at_end.eq(index == self.ring.n - 2)]
+            m.d.sync += [index.eq(index + 1), at_end.eq(index == words - 2)]
 
         # What is left to run, in order: forward on b, forward on a, pointwise, inverse.
         pending = Signal(4)
@@ -97,48 +102,76 @@ class LazyNtt(NttCore):
         with m.If(unloading & advance & at_end):
             m.d.sync += unloading.eq(0)
 
-        word, lane = self._place(m, index, in_spectrum)
+        word, group = self._place(m, index, in_spectrum)
+        self._load(m, group, in_spectrum)
         m.d.comb += [
             engine.write_valid.eq(accepted),
             engine.write_address.eq(Cat(word, slot)),
-            engine.write_lanes.eq(1 << lane),
-            *(given.eq(self.operands.payload) for given in engine.write_data),
             engine.read_address.eq(word),
             engine.read_enable.eq(advance),
         ]
-        with m.If(self._unload(m, lane, unloading, output)):
+        with m.If(self._unload(m, group, in_spectrum, unloading, output)):
             m.d.sync += idle.eq(1)
         return m
 
-    def _place(self, m: Module, index: Signal, in_spectrum: Signal) -> tuple[Signal, Signal]:
-        """The word and the lane of coefficient `index`."""
-        geometry = self._engine.geometry
-        word = Signal(geometry.word_bits)
-        lane = Signal(range(geometry.lanes))
-        spectrum, coefficients = (
-            Cat(index[bit] for bit in (*layout.word, *layout.lane))
-            for layout in (geometry.spectrum_layout, geometry.coefficient_layout)
-        )
-        m.d.comb += Cat(word, lane).eq(Mux(in_spectrum, spectrum, coefficients))
-        return word, lane
+    @property
+    def _layouts(self) -> tuple[Layout, Layout]:
+        return self._engine.geometry.spectrum_layout, self._engine.geometry.coefficient_layout
 
-    def _unload(self, m: Module, lane: Signal, unloading: Signal, output: SkidBuffer) -> Value:
-        """Pick a lane of each word read, and reduce it. Returns a flag: the last has left."""
-        engine, advance = self._engine, output.i.ready
-        pipe = Pipeline(engine.style.adders_per_stage, enable=advance)
-        chosen = pipe.at(pipe.input(Range.of_bits(len(lane)), lane), Engine.READ_LATENCY)
-        lanes = (
-            pipe.override(
-                pipe.input(engine.bounds.results, engine.read_data[position], chosen.stage),
-                Term(chosen.value != position, BIT, chosen.stage),
-            )
-            for position in range(engine.geometry.lanes)
+    def _place(self, m: Module, index: Signal, in_spectrum: Signal) -> tuple[Signal, Signal]:
+        """The word that holds the port's word `index`, and which group of its lanes does."""
+        geometry, low = self._engine.geometry, self.lanes.bit_length() - 1
+        word = Signal(geometry.word_bits)
+        group = Signal(range(geometry.lanes // self.lanes))
+        spectrum, coefficients = (
+            Cat(index[bit - low] for bit in (*layout.word, *layout.lane) if bit >= low)
+            for layout in self._layouts
         )
-        value = pipe.registered(canonical(pipe, pipe.register(pipe.merge(*lanes)), self.ring.q))
+        m.d.comb += Cat(word, group).eq(Mux(in_spectrum, spectrum, coefficients))
+        return word, group
+
+    def _load(self, m: Module, group: Signal, in_spectrum: Signal) -> None:
+        engine, chosen = self._engine, one_hot(group)
+        given = split(self.operands.payload, self.ring.bits)
+        for lane, value in enumerate(engine.write_data):
+            places = [layout.place(lane, self.lanes) for layout in self._layouts]
+            groups, positions = zip(*places, strict=True)
+            m.d.comb += [
+                engine.write_lanes[lane].eq(_either(in_spectrum, chosen, groups)),
+                value.eq(_either(in_spectrum, given, positions)),
+            ]
+
+    def _unload(
+        self, m: Module, group: Signal, in_spectrum: Signal, unloading: Signal, output: SkidBuffer
+    ) -> Value:
+        """Pick a group of each word read, and reduce it. Returns a flag: the last has left."""
+        engine, advance, span = self._engine, output.i.ready, self._engine.bounds.results
+        pipe = Pipeline(engine.style.adders_per_stage, enable=advance)
+        late = pipe.at(pipe.input(Range.of_bits(len(group)), group), Engine.READ_LATENCY - 1)
+        choices = Range.of_bits(1 << len(group))
+        chosen = pipe.register(pipe.input(choices, one_hot(late.value), late.stage))
+        read = [value[: span.width] for value in engine.read_data]
+        lanes = [
+            {layout.place(lane, self.lanes): lane for lane in range(len(read))}
+            for layout in self._layouts
+        ]
+        values = []
+        for position in range(self.lanes):
+            options = [
+                _either(in_spectrum, read, [found[option, position] for found in lanes])
+                for option in range(choices.width)
+            ]
+            value = pipe.input(span, selected(m, options, chosen.value), chosen.stage)
+            values.append(pipe.registered(canonical(pipe, pipe.register(value), self.ring.q)))
         pipe.emit(m)
 
-        valid = Signal(value.stage + 1)
+        valid = Signal(values[0].stage + 1)
         with m.If(advance):
             m.d.sync += valid.eq(Cat(unloading, valid))
-        m.d.comb += [output.i.payload.eq(value.value), output.i.valid.eq(valid[-2])]
+        m.d.comb += [output.i.payload.eq(Cat(v.value for v in values)), output.i.valid.eq(valid[-2])]
         return advance & (valid[-2:] == Const(0b10, 2))
+
+
+def _either(is_first: Value, values: Sequence[Value] | Value, indices: Sequence[int]) -> Value:
+    first, second = indices
+    return values[first] if first == second else Mux(is_first, values[first], values[second])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
@@ -11,6 +11,7 @@ from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.ranges import Range
 from hdl.arith.style import Style
 from hdl.blocks import memories
+from hdl.blocks.delays import Delays
 from hdl.ntt.interface import Op
 from hdl.ntt.lazy.bounds import derive_bounds
 from hdl.ntt.lazy.column import Column, Pair
@@ -18,7 +19,7 @@ from hdl.ntt.lazy.geometry import Geometry
 from hdl.ntt.lazy.program import programs
 from hdl.ntt.lazy.sequencer import Sequencer
 from hdl.ntt.lazy.twiddles import read_twiddles
-from hdl.streams import delayed, delayed_flag
+from hdl.streams import delayed, delayed_flag, registered
 
 
 class Engine(wiring.Component):
@@ -33,13 +34,14 @@ class Engine(wiring.Component):
     awake : out
         Rises once a reset has flushed the pipeline. Nothing may be written or started before.
     forward, inverse, pointwise, slot : in
-        A pulse starts the operation on `slot`; the last write may come a cycle before it.
+        A pulse starts the operation on `slot`. It may come a cycle after the last write, if the
+        words were written in the order of their indices.
         `pointwise` multiplies by the other slot, and destroys that one.
     done : out
         A pulse in the cycle of the last write. From then on the ports below may be used.
     write_valid, write_address, write_lanes, write_data : in
-        Writes the chosen lanes of a word, with values in `bounds.loaded`. It lands two cycles
-        later, and the word must not be read in that cycle.
+        Writes the chosen lanes of a word, with values in `bounds.loaded`. It lands
+        `write_latency` cycles later, and the word must not be read until then.
     read_address, read_enable : in
     read_data : out
         The word at the address of `READ_LATENCY` enabled cycles ago, with values in
@@ -68,6 +70,7 @@ class Engine(wiring.Component):
         self.geometry, self.style = geometry, style
         self.bounds = derive_bounds(geometry.ring, style)
         self._ram, self._rom = ram, rom
+        self.write_latency = 2 + (1 << geometry.columns - 1)
         lanes, address_bits = geometry.lanes, geometry.word_bits + 1
         super().__init__(
             {
@@ -117,81 +120,67 @@ class Engine(wiring.Component):
             pipe.input(words, read_word.word_select(lane, words.width), self.READ_LATENCY)
             for lane in range(geometry.lanes)
         ]
-        if kind == "block":
-            # With one load in the datapath, `read_word` can be placed right beside the block.
-            lanes = [pipe.register(lane) for lane in lanes]
         pairs = list(zip(lanes[: geometry.rows], lanes[geometry.rows :], strict=True))
         key = pipe.input(Range.of_bits(address_bits), read_address, stage=1)
+        # Outside a sweep the results are zero, so an OR does a multiplexer's job.
+        given = [
+            pipe.input(self.bounds.loaded, registered(m, Mux(self.write_valid, value, 0)))
+            for value in self.write_data
+        ]
+        given_pairs = list(zip(given[: geometry.rows], given[geometry.rows :], strict=True))
         for index in range(geometry.columns):
-            pairs = self._column(m, pipe, sequencer, index, key, pairs)
+            column = Column(pipe, sequencer, index, self.bounds, self.style)
+            pairs = self._butterflies(m, column, key, pairs)
+            pairs = column.exchange(pairs, given_pairs if index == geometry.columns - 1 else ())
         pipe.emit(m)
 
-        latency = pairs[0][0].stage + self._write_stages
-        in_place = read_address ^ delayed(m, sequencer.write_offset(), 1)
-        self._write(
-            m,
-            memory,
-            [pair[half].value for half in (0, 1) for pair in pairs],
-            writing=delayed_flag(m, running, latency - 1),
-            address=delayed(m, in_place, latency - 2),
-        )
-
+        latency = pairs[0][0].stage
         starts = {Op.FORWARD: self.forward, Op.INVERSE: self.inverse, Op.POINTWISE: self.pointwise}
-        m.d.comb += [
-            self.done.eq(delayed_flag(m, sequencer.emit(m, starts, latency), latency)),
-            self.awake.eq(delayed_flag(m, Const(1), latency)),
-        ]
+        flags = Cat(running, sequencer.emit(m, starts, latency))
+        in_place = read_address ^ delayed(m, sequencer.write_offset(), 1)
+        late = Delays(m).delayed(Cat(delayed_flag(m, flags, 1), in_place), latency - 3)
+        writing, ending = delayed_flag(m, Mux(self.awake, late[: len(flags)], 0), 1)
+        results = Cat(pair[half].value for half in (0, 1) for pair in pairs)
+        self._write(m, memory, results, writing, delayed(m, late[len(flags) :], 1))
+        m.d.sync += self.done.eq(ending)
+
+        flushed = Signal((latency - 1).bit_length() + 1)
+        m.d.comb += self.awake.eq(flushed[-1])
+        with m.If(~self.awake):
+            m.d.sync += flushed.eq(flushed + 1)
         return m
 
-    @property
-    def _write_stages(self) -> int:
-        """A register before the write port eases placement, where a cycle costs under 0.2%."""
-        ring = self.geometry.ring
-        return int(ring.n // 2 * ring.layers // self.geometry.butterflies > 512)
-
     def _write(
-        self, m: Module, memory: Memory, results: Sequence[Value], writing: Value, address: Value
+        self, m: Module, memory: Memory, results: Value, writing: Value, address: Value
     ) -> None:
         """Write a sweep's results, or the user's. `writing` and `address` come a cycle early."""
-        width, lanes = self.bounds.words.width, self.geometry.lanes
-        given = Signal(self.write_data.shape())
-        given_data = delayed(m, Mux(self.write_valid, self.write_data.as_value(), 0), 1)
-        given_lanes = delayed_flag(m, Mux(self.write_valid, self.write_lanes, 0), 1)
-        given_address = delayed(m, self.write_address, 1)
-        port = memory.write_port(granularity=width)
-        m.d.comb += Value.cast(given).eq(delayed(m, given_data, 1 - self._write_stages))
-        # Outside a sweep the results are zero, so an OR does a multiplexer's job.
-        merged = Cat((value | given[lane])[:width] for lane, value in enumerate(results))
+        early = self.write_latency - 1
+        given_lanes = delayed_flag(m, Mux(self.write_valid, self.write_lanes, 0), early)
+        given_address = delayed(m, self.write_address, early)
+        port = memory.write_port(granularity=self.bounds.words.width)
         m.d.comb += [
-            port.data.eq(delayed(m, merged, self._write_stages)),
-            port.en.eq(delayed_flag(m, given_lanes | writing.replicate(lanes), 1)),
+            port.data.eq(results),
+            port.en.eq(delayed_flag(m, given_lanes | writing.replicate(len(given_lanes)), 1)),
             port.addr.eq(delayed(m, Mux(writing, address, given_address), 1)),
         ]
 
-    def _column(
-        self,
-        m: Module,
-        pipe: Pipeline,
-        sequencer: Sequencer,
-        index: int,
-        read_address: Term,
-        pairs: Sequence[Pair],
+    def _butterflies(
+        self, m: Module, column: Column, read_address: Term, pairs: Sequence[Pair]
     ) -> list[Pair]:
-        column = Column(pipe, sequencer, index, self.bounds, self.style)
         multiplicands = [column.multiplicand(u, v) for u, v in pairs]
         twiddles = read_twiddles(
             m,
-            pipe,
+            column.pipe,
             self.geometry,
-            sequencer,
-            index,
+            column.sequencer,
+            column.index,
             self._rom or rom_kind(self.geometry),
             read_address,
             multiplicands[0].stage,
             [column.other_multipliers(u) for u, _ in pairs],
         )
         operands = zip(pairs, multiplicands, twiddles, strict=True)
-        return column.exchange([column.butterfly(u, d, w) for (u, _), d, w in operands])
+        return [column.butterfly(u, v, d, w) for (u, v), d, w in operands]
 
 
 def ram_kind(geometry: Geometry, style: Style) -> str:
@@ -204,5 +193,5 @@ def ram_kind(geometry: Geometry, style: Style) -> str:
 
 def rom_kind(geometry: Geometry) -> str:
     """Where the twiddles take less area. A row has those of both directions for its own part."""
-    depth = 2 * geometry.ring.n // geometry.butterflies
+    depth = 2 * geometry.ring.n // geometry.butterflies * geometry.neighbours.bit_length()
     return memories.cheaper_kind(geometry.rows * geometry.ring.bits, depth, writable=False)

@@ -27,6 +27,14 @@ class Layout:
         """The index bits that give a coefficient's position in its word."""
         return (*self.row, self.pair)
 
+    def place(self, lane: int, neighbours: int) -> tuple[int, int]:
+        """Among a word's groups of consecutive coefficients, the lane's group and its position."""
+        low, bits = neighbours.bit_length() - 1, [lane >> at & 1 for at in range(len(self.lane))]
+        held = list(zip(self.lane, bits, strict=True))
+        others = [value for bit, value in held if bit >= low]
+        group = sum(value << at for at, value in enumerate(others))
+        return group, sum(value << bit for bit, value in held if bit < low)
+
     def pairing(self, bit: int) -> "Layout":
         """The layout after index bit `bit` has changed places with the pair bit."""
 
@@ -54,10 +62,17 @@ class Geometry:
     ring: Ring
     butterflies: int
     columns: int
+    #: How many coefficients with consecutive indices always share a word: at most `rows`.
+    neighbours: int = 1
 
     @classmethod
-    def of(cls, ring: Ring, butterflies: int, columns: int | None = None) -> "Geometry":
-        """The checked geometry, with two columns by default wherever they are possible."""
+    def of(
+        cls, ring: Ring, butterflies: int, columns: int | None = None, port_lanes: int = 1
+    ) -> "Geometry":
+        """The checked geometry, which moves as many of `port_lanes` at once as it can.
+
+        By default it has two columns wherever they are possible and do not slow the ports.
+        """
         most = min(MAX_BUTTERFLIES, ring.n // 4)
         if butterflies > most:
             raise ParameterError(
@@ -67,13 +82,13 @@ class Geometry:
             raise ParameterError(f"butterflies={butterflies} is not a power of two; try 1, 2 or 4")
         can_pair = butterflies > 1 and ring.complete and ring.layers % 2 == 0
         if columns is None:
-            columns = 2 if can_pair else 1
+            columns = 2 if can_pair and 2 * port_lanes <= butterflies else 1
         if columns != 1 and not (columns == 2 and can_pair):
             raise ParameterError(
                 f"columns={columns} is impossible here: two columns need at least 2 butterflies "
                 "and a complete transform with an even number of layers; use columns=1"
             )
-        return cls(ring, butterflies, columns)
+        return cls(ring, butterflies, columns, min(port_lanes, butterflies // columns))
 
     @property
     def rows(self) -> int:
@@ -92,8 +107,10 @@ class Geometry:
     @property
     def layer_layouts(self) -> list[Layout]:
         """The layout in which each layer of the forward transform finds its operands."""
-        top, word_bits = self.ring.log_n - 1, self.word_bits
-        layouts = [Layout(top, tuple(range(word_bits, top)), tuple(range(word_bits)))]
+        top, low = self.ring.log_n - 1, self.neighbours.bit_length() - 1
+        # Rows that differ in high bits share no twiddles, which keeps their ROM short.
+        high = low + self.word_bits
+        layouts = [Layout(top, (*range(low), *range(high, top)), tuple(range(low, high)))]
         for layer in range(1, self.ring.layers):
             layouts.append(layouts[-1].pairing(top - layer))
         return layouts

@@ -72,10 +72,12 @@ def programs(geometry: Geometry, scale: int) -> dict[Op, list[Sweep]]:
     """The sweeps of each operation, for a reducer that multiplies its results by `scale`."""
     writer = _Writer(geometry, scale)
     layouts = geometry.layer_layouts
+    base = writer.base_multiply if geometry.neighbours == 1 else writer.base_multiply_by_rows
+    multiply = writer.pointwise if geometry.ring.complete else base
     return {
         Op.FORWARD: writer.transform(Mode.FORWARD, layouts),
         Op.INVERSE: writer.transform(Mode.INVERSE, layouts[::-1]),
-        Op.POINTWISE: writer.pointwise() if geometry.ring.complete else writer.base_multiply(),
+        Op.POINTWISE: multiply(),
     }
 
 
@@ -227,4 +229,31 @@ class _Writer:
             self.sweep([linear], [slot], {0: Bit(), scratch: one}, {0: one, scratch: Bit()}),
             self.sweep([self.swap_scale(self.unscale)]),
             self.sweep([self.swap_scale(self.unscale)]),
+        ]
+
+    def base_multiply_by_rows(self) -> list[Sweep]:
+        """The same product, where row bit 0 tells a0 from a1.
+
+        The terms of the constant part are formed in scratch, and those of the linear one in place.
+        """
+        slot, scratch, one = self.slot, self.scratch, Bit(flip=True)
+        layout, rows = self.geometry.spectrum_layout, range(self.geometry.rows)
+        factors = {key: [self.stored(1) for _ in rows] for key in range(1 << slot)}
+        for key in range(1 << slot):
+            gammas = ((-1) ** (row & 1) * self.zeta(layout, key, row) for row in rows)
+            factors[key | 1 << slot] = [*map(self.stored, gammas)]
+        add = Step(Mode.FORWARD, Table((*range(slot), scratch), factors), "time")
+        pair_up = self.scale(1, "time")
+        return [
+            # Make (a0, a1) a butterfly's operands. Row bit 0 now gives the sign of γ.
+            self.sweep([self.scale(1, 0)], [slot]),
+            # Put (a_e, b_e) in scratch, and (a_e, b_1-e) in place.
+            self.sweep([pair_up], [slot], write={scratch: one}),
+            self.sweep([self.swap_scale(1)], read={slot: one}),
+            self.sweep([pair_up], [slot]),
+            self.sweep([Step(Mode.PRODUCT, None, "time")], [slot, scratch]),
+            # Add, with the constant part first, and bring both parts into one butterfly.
+            self.sweep([add], [scratch], {scratch: Bit(0b1, flip=True)}, {scratch: Bit(0b1)}),
+            self.sweep([self.swap_scale(self.unscale)]),
+            self.sweep([self.swap_scale(self.unscale, 0)]),
         ]

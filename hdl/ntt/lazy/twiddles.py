@@ -13,9 +13,8 @@ from hdl.ntt.lazy.geometry import Geometry
 from hdl.ntt.lazy.program import Sweep, Table
 from hdl.ntt.lazy.sequencer import Sequencer
 
-#: Stages from the ROM's address to a twiddle: the ROM, a plain register beside it, and two
-#: that put constants in.
-_ROM_LATENCY = 4
+#: Stages from the ROM's address to a twiddle: the ROM, and two registers that put constants in.
+_ROM_LATENCY = 3
 
 
 @dataclass(frozen=True)
@@ -76,8 +75,9 @@ def read_twiddles(
             options.append(pipe.register(copies).value & read_address.value[source])
         address_bits.append(Cat(options).any())
     address = Term(Cat(address_bits), Range(0, len(rom.words) - 1), read_address.stage)
-    # Block RAM is slow to give its word, and a ROM in logic is slow to decode its address.
-    address = pipe.at(address, stage - _ROM_LATENCY + (kind != "block"))
+    # A ROM in logic is slow to decode its address, and block RAM to give its word.
+    address = pipe.stored(address, stage - _ROM_LATENCY)
+    address = pipe.at(address, address.stage + (kind != "block"))
 
     m.submodules[f"twiddles{column}"] = memory = memories.rom(rom.width, rom.words, kind)
     word = memories.read(m, memory, address.value)
@@ -90,10 +90,10 @@ def read_twiddles(
     span, result = Range.centred(q), []
     for row, cases in enumerate(multipliers):
         w = pipe.input(span, word.word_select(row, span.width), address.stage + 1)
-        w = pipe.at(w, stage - 2)
-        # Each of the two registers gives one constant for nothing, through its set and reset.
-        first, last, between = constants[:1], constants[1:2], constants[2:]
-        w = pipe.override(w, *first[0]) if first else pipe.register(w)
+        # Each register gives one constant for nothing, through its set and reset.
+        last, between = constants[:1], constants[1:]
+        if kind == "block":
+            w = pipe.override(w, *between.pop()) if between else pipe.register(w)
         w = pipe.select(w, *cases, *((flag, Term.constant(value)) for flag, value in between))
         result.append(pipe.override(w, *last[0]) if last else pipe.register(w))
     return result

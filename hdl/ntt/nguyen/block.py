@@ -11,7 +11,7 @@ from hdl.arith.pipeline import BIT, Pipeline, Term
 from hdl.arith.products import product
 from hdl.arith.ranges import Range
 from hdl.arith.reducers.kred import k_red, k_red_2x, split_modulus
-from hdl.ntt.baseline.cells import lanes_of
+from hdl.blocks.multiplexers import lanes_of
 
 LANES = 4
 #: Two adders in a row are no slower than a DSP, up to about this width.

@@ -7,7 +7,7 @@ from amaranth.lib.memory import Memory
 from hdl.arith.reducers.kred import split_modulus
 from hdl.blocks import memories
 from hdl.errors import ParameterError
-from hdl.ntt.baseline.cells import gated, lanes_of, one_hot, selected
+from hdl.blocks.multiplexers import gated, lanes_of, one_hot, selected
 from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.nguyen.block import LANES, Block, is_bounded
