@@ -148,8 +148,11 @@ class NewHope(Design):
         return max(end for _, end in spans) - min(start for start, _ in spans)
 
     def figures(self, trace: Trace) -> dict[str, int]:
-        """Alice's `cycles` and `cycles_io` are those of her two operations together."""
-        figures = {"cycles": 0, "cycles_io": 0}
+        """Alice's `cycles` and `cycles_io` are those of her two operations together.
+
+        `cycles_wipe` is the wait for the first word after a reset, and so after each exchange.
+        """
+        figures = {"cycles": 0, "cycles_io": 0, "cycles_wipe": _first_word(trace[0])}
         for seen in trace[: len(plan(self.role, self.schedule))]:
             with_transfers = seen.end - _first_word(seen)
             figures["cycles"] += self.cycles(seen)

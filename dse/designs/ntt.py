@@ -4,10 +4,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from dse.designs._arithmetic import ModularDesign
+from dse.core.errors import BadInput
+from dse.designs._rings import RingDesign, in_lanes, in_words, streaming_butterflies
 from dse.designs.base import Answer, Request, Simulate, parameter
 from dse.designs.operands import residues, seeded_residues
 from dse.reference import polynomials
+from dse.results.row import Hazard
 from dse.sim import Phase, PhaseTrace, Trace
 from hdl.blocks import memories
 from hdl.errors import ParameterError
@@ -17,14 +19,19 @@ from hdl.ntt.lazy.core import LazyNtt
 from hdl.ntt.lazy.engine import ram_kind, rom_kind
 from hdl.ntt.lazy.geometry import Geometry
 from hdl.ntt.nguyen import NguyenNtt
-from hdl.rings import RING_ALIASES, RINGS, Ring
+from hdl.ntt.ports import LANES, with_lanes
+from hdl.ntt.streaming.core import StreamingNtt
+from hdl.ntt.streaming.transform import StreamingTransform
 
 _PAPERS: dict[str, Any] = {"kuo": KuoNtt, "nguyen": NguyenNtt}
 _TWO_OPERANDS = (Op.POINTWISE, Op.MULTIPLY)
+_MODES = {"all": tuple(Op), "transforms": (Op.FORWARD, Op.INVERSE), "forward": (Op.FORWARD,)}
+#: Forward transforms that are sent back to back. The last two give the interval.
+_IN_A_ROW = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ntt(ModularDesign):
+class Ntt(RingDesign):
     """A core that loads, transforms, multiplies and unloads polynomials mod X^n + 1."""
 
     name: ClassVar[str] = "ntt"
@@ -35,21 +42,25 @@ class Ntt(ModularDesign):
         "multiply": "a, b → c = a·b mod X^n + 1",
     }
     problem: ClassVar[Collection[str]] = ("n", "q", "root")
-    presets: ClassVar[Collection[str]] = ("ring",)
     small: ClassVar[Mapping[str, object]] = {"n": 64, "q": 12289}
-    variants: ClassVar[Sequence[Mapping[str, object]]] = ({"arch": "kuo"}, {"arch": "nguyen"})
-
-    ring: str | None = parameter(
-        None,
-        "a named ring, in place of n and q; newhope if none is given",
-        choices=tuple(RINGS),
-        aliases=RING_ALIASES,
+    variants: ClassVar[Sequence[Mapping[str, object]]] = (
+        {"arch": "kuo"},
+        {"arch": "nguyen"},
+        {"arch": "streaming", "lanes": 2},
     )
-    n: int | None = parameter(None, "coefficients: a power of two from 16 to 65,536")
-    q: int | None = parameter(None, "the modulus: a prime below 2^64 that is 1 mod n")
-    root: int | None = parameter(None, "a root of unity of order 2n, or n if there is none")
-    butterflies: int = parameter(4, "butterfly units: a power of two up to 32")
-    arch: str = parameter("lazy", "this project's core, or a paper's", choices=("lazy", *_PAPERS))
+
+    butterflies: int | None = parameter(
+        None, "butterfly units: a power of two up to 32; auto is 4, or what streaming needs"
+    )
+    arch: str = parameter(
+        "lazy",
+        "this project's in-place or pipelined core, or a paper's",
+        choices=("lazy", "streaming", *_PAPERS),
+    )
+    lanes: int = parameter(1, "coefficients in a word of each port", choices=LANES)
+    modes: str | None = parameter(
+        None, "streaming: the operations that are built; auto is all", choices=tuple(_MODES)
+    )
     columns: int | None = parameter(
         None, "lazy: layers for each trip to memory; auto is 2 where possible", choices=(1, 2)
     )
@@ -61,9 +72,18 @@ class Ntt(ModularDesign):
 
     def __post_init__(self) -> None:
         ring = self._resolve_ring()
+        in_place = {key: getattr(self, key) is not None for key in ("columns", "ram", "rom")}
+        if self.arch == "streaming":
+            self._refuse(**in_place, reorder=self.reorder is not None)
+            self.resolve_style(ring.q)
+            butterflies = streaming_butterflies(ring, self.lanes, self.butterflies)
+            self.resolve(butterflies=butterflies, modes=self.modes or "all")
+            return
+        self._refuse(modes=self.modes is not None)
+        self.resolve(butterflies=4 if self.butterflies is None else self.butterflies)
         if self.arch == "lazy":
             self._refuse(reorder=self.reorder is not None)
-            geometry = Geometry.of(ring, self.butterflies, self.columns)
+            geometry = self._geometry
             self.resolve_style(ring.q)
             self.resolve(
                 columns=geometry.columns,
@@ -72,31 +92,15 @@ class Ntt(ModularDesign):
             )
             return
         self._refuse(
-            **{key: getattr(self, key) is not None for key in ("columns", "ram", "rom")},
+            **in_place,
+            dsp_shape=self.dsp_shape != RingDesign.dsp_shape,
             dsp_constants=self.dsp_constants is not None,
             dsp_product=not self.dsp_product,
-            adders_per_stage=self.adders_per_stage != ModularDesign.adders_per_stage,
+            adders_per_stage=self.adders_per_stage != RingDesign.adders_per_stage,
         )
         reorder = self.arch == "kuo" if self.reorder is None else self.reorder
         self.resolve(reducer=self.reducer or "kred", reorder=reorder)
         _PAPERS[self.arch].check(ring, **self._paper_choices)
-
-    def _resolve_ring(self) -> Ring:
-        name = RING_ALIASES.get(self.ring or "", self.ring)
-        if name is None and self.n is None and self.q is None:
-            name = "newhope"
-        if name is not None and name not in RINGS:
-            raise ParameterError(f"there is no ring {name!r}; known: {', '.join(RINGS)}")
-        named = RINGS[name or "newhope"]
-        n, q = (named.n if self.n is None else self.n), (named.q if self.q is None else self.q)
-        if name is not None and (n, q) != (named.n, named.q):
-            raise ParameterError(
-                f"ring={name} has n={named.n} and q={named.q}; give either a ring, or n and q"
-            )
-        ring = Ring.of(n, q, named.root if name and self.root is None else self.root)
-        name = name or next((key for key, known in RINGS.items() if known == ring), None)
-        self.resolve(ring=name, n=n, q=q, root=ring.root)
-        return ring
 
     def _refuse(self, **given: bool) -> None:
         for key, is_given in given.items():
@@ -104,37 +108,57 @@ class Ntt(ModularDesign):
                 raise ParameterError(f"{key} does not apply to arch={self.arch}; leave it out")
 
     @property
-    def _ring(self) -> Ring:
-        assert self.n and self.q and self.root
-        return Ring(self.n, self.q, self.root)
-
-    @property
     def _paper_choices(self) -> dict[str, Any]:
         return {"butterflies": self.butterflies, "reducer": self.reducer, "reorder": self.reorder}
+
+    @property
+    def _geometry(self) -> Geometry:
+        assert self.butterflies is not None
+        return Geometry.of(self._ring, self.butterflies, self.columns, self.lanes)
+
+    @property
+    def _ops(self) -> Sequence[Op]:
+        return _MODES[self.modes or "all"]
+
+    def hazards(self) -> Iterator[Hazard]:
+        if len(self._ops) < len(Op):
+            yield Hazard(("modes",), f"it does only {' and '.join(map(_name, self._ops))}")
 
     def circuit(self) -> NttCore:
         ring = self._ring
         if self.arch in _PAPERS:
-            return _PAPERS[self.arch](ring, **self._paper_choices)
-        geometry = Geometry.of(ring, self.butterflies, self.columns)
-        return LazyNtt(geometry, self.style_for(ring.q), ram=self.ram, rom=self.rom)
+            return with_lanes(_PAPERS[self.arch](ring, **self._paper_choices), self.lanes)
+        style, lanes = self.style_for(ring.q), self.lanes
+        if self.arch == "lazy":
+            core = LazyNtt(self._geometry, style, ram=self.ram, rom=self.rom)
+        elif self.modes == "all":
+            core = StreamingNtt(ring, style, lanes)
+        else:
+            core = StreamingTransform(ring, style, lanes, has_inverse=Op.INVERSE in self._ops)
+        return with_lanes(core, self.lanes)
 
     def phase(
         self,
-        op: Op,
+        op: Op | Sequence[Op],
         operands: Sequence[int],
         results: Sequence[int] | int,
         *,
         stalls: bool = False,
     ) -> Phase:
-        """One operation, from its command to its last result."""
+        """One operation or several back to back, from the first command to the last result."""
+        ring, ops = self._ring, [op] if isinstance(op, Op) else op
+        given = in_words(operands, self.lanes, ring.bits)
+        if isinstance(results, int):
+            wanted = results // self.lanes
+        else:
+            wanted = in_words(results, self.lanes, ring.bits)
         return Phase(
-            op.name.lower(),
-            {"command": [op.value], "operands": operands},
-            {"results": results},
+            _name(ops[0]) if len(set(ops)) == 1 else "mixed",
+            {"command": [op.value for op in ops], "operands": given},
+            {"results": wanted},
             stalls=stalls,
             # No word moves while it computes: three transforms on one butterfly, and some more.
-            patience=4 * self._ring.n * (self._ring.log_n + 4),
+            patience=max(4 * ring.n * (ring.log_n + 4), 2000),
         )
 
     def _expected(self, op: Op, a: Sequence[int], b: Sequence[int]) -> list[int]:
@@ -150,7 +174,10 @@ class Ntt(ModularDesign):
         return polynomials.multiply(a, b, q)
 
     def bench(self) -> Iterator[Phase]:
-        """Every operation on random operands, then under back-pressure, then on extreme ones."""
+        """Every operation on random operands, then under back-pressure, then on extreme ones.
+
+        Then transforms back to back; and in a pipeline, all operations so, in both orders.
+        """
         n, q = self._ring.n, self._ring.q
         a, b = seeded_residues("a", n, q), seeded_residues("b", n, q)
         zero, full = [0] * n, [q - 1] * n
@@ -165,27 +192,40 @@ class Ntt(ModularDesign):
             (Op.MULTIPLY, highest, highest, False),
             (Op.MULTIPLY, lowest, jagged, False),
         ]
-        for op, first, second, stalls in cases:
-            operands = first + second if op in _TWO_OPERANDS else first
-            yield self.phase(op, operands, self._expected(op, first, second), stalls=stalls)
+        runs = [([case[:3]], case[3]) for case in cases if case[0] in self._ops]
+        runs.append(([(Op.FORWARD, first, zero) for first in (a, jagged, b)[:_IN_A_ROW]], False))
+        if self.arch == "streaming":
+            ops = [*self._ops, *self._ops[::-1], *self._ops[:2] * 2]
+            mixed = [(op, *((a, b), (b, full))[at % 2]) for at, op in enumerate(ops)]
+            runs += [(mixed, stalls) for stalls in (False, True)]
+        for run, stalls in runs:
+            operands = [v for op, x, y in run for v in (x + y if op in _TWO_OPERANDS else x)]
+            expected = [value for case in run for value in self._expected(*case)]
+            yield self.phase([op for op, _, _ in run], operands, expected, stalls=stalls)
 
     def figures(self, trace: Trace) -> dict[str, int]:
         """`cycles` is a forward transform, from its last operand to "done", and so are the counts
         of the other operations. Those that end in `_io` run from the first operand to the last
-        result. The rest divide the forward transform into its passes.
+        result. The rest divide the forward transform into its passes. `cycles_interval` is the
+        period of forward transforms that are sent back to back.
         """
-
         figures = {}
+        words = len(trace[0].outputs["results"])
+        alone = [seen for seen in trace if len(seen.outputs["results"]) == words]
         # A user's core may lack some of the operations.
         for op in Op:
             name = "cycles" if op is Op.FORWARD else f"cycles_{op.name.lower()}"
-            if runs := [seen for seen in trace if seen.name == op.name.lower()]:
-                figures[name] = max(map(_computing, runs))
+            if runs := [seen for seen in alone if seen.name == _name(op)]:
+                # A pipeline's "done" waits for its results to be taken, so stalls do not count.
+                figures[name] = _computing(runs[0]) if self.modes else max(map(_computing, runs))
                 if op in (Op.FORWARD, Op.MULTIPLY):
                     figures[f"{name}_io"] = _with_loading(runs[0])
         if "cycles" not in figures:
             return figures
         forward = trace[0]
+        in_a_row = next(s for s in trace if len(s.outputs["results"]) == _IN_A_ROW * words)
+        arrivals = in_a_row.arrivals["results"]
+        figures["cycles_interval"] = arrivals[-1] - arrivals[-1 - words]
         ends = [forward.last("operands"), *forward.arrivals["passes"]]
         for kind, start, end in zip(forward.outputs["passes"], ends, ends[1:], strict=False):
             key = f"cycles_{Pass(kind).name.lower()}"
@@ -194,10 +234,17 @@ class Ntt(ModularDesign):
 
     def answer(self, request: Request, simulate: Simulate) -> Answer:
         op, ring = Op[request["op"].upper()], self._ring
+        if op not in self._ops:
+            raise BadInput(f"modes={self.modes} has no {_name(op)}; use modes=all")
         names = "ab" if op in _TWO_OPERANDS else "a"
         operands = [value for name in names for value in residues(request, name, ring.n, ring.q)]
         [seen] = simulate([self.phase(op, operands, ring.n)])
-        return {"c": seen.outputs["results"], "cycles": _computing(seen)}
+        c = in_lanes(seen.outputs["results"], self.lanes, ring.bits)
+        return {"c": c, "cycles": _computing(seen)}
+
+
+def _name(op: Op) -> str:
+    return op.name.lower()
 
 
 def _computing(seen: PhaseTrace) -> int:

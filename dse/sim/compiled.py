@@ -1,6 +1,7 @@
 """Runs a bench on a circuit compiled with CXXRTL."""
 
 import importlib.util
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,12 @@ from dse.sim.trace import Trace
 _MAIN = Path(__file__).with_name("cxxrtl.cpp")
 
 
-def build(netlist: Netlist, *, waveform: bool = False) -> Path:
+def build(netlist: Netlist, *, waveform: bool = False, state: bool = False) -> Path:
     """The simulator of `netlist`, compiled now or found in the cache."""
     script = (
         f"read_rtlil circuit.il; hierarchy -top {TOP}; proc; flatten; "
-        + ("write_cxxrtl -g4" if waveform else "opt_expr; opt_clean -purge; write_cxxrtl -g0")
+        + ("" if waveform else "opt_expr; opt_clean -purge; ")
+        + f"write_cxxrtl -g{4 if waveform else 2 if state else 0}"
         + " model.h"
     )
 
@@ -31,7 +33,7 @@ def build(netlist: Netlist, *, waveform: bool = False) -> Path:
         clock = "top.p_clk" if " p_clk;" in model else "no_clock"
         ports = f"#define CLOCK {clock}\n#define STREAMS {_streams(netlist.ports)}\n"
         (folder / "ports.h").write_text(ports, encoding="utf-8")
-        flags = ["-O1", f"-I{_runtime_headers()}", *(["-DWAVEFORM"] if waveform else [])]
+        flags = ["-O1", f"-I{_runtime_headers()}", *["-DWAVEFORM"] * waveform, *["-DSTATE"] * state]
         compiler.compile_program([_MAIN, driver.HEADER], flags, folder)
         for name in ("circuit.il", "model.h"):
             (folder / name).unlink()
@@ -44,6 +46,20 @@ def build(netlist: Netlist, *, waveform: bool = False) -> Path:
 def run(netlist: Netlist, phases: Iterable[Phase], vcd: Path | None = None) -> Trace:
     program = build(netlist, waveform=vcd is not None)
     return driver.drive([program, *([vcd] if vcd else [])], netlist.ports, phases)
+
+
+def final_state(netlist: Netlist, phases: Iterable[Phase]) -> dict[str, list[int]]:
+    """Every register and memory after `phases`, in 32-bit pieces, by its path in the circuit."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "state"
+        driver.drive([build(netlist, state=True), path], netlist.ports, phases)
+        lines = [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()]
+    return {
+        ".".join(netlist.original_names.get(part, part) for part in name.split()): [
+            int(piece, 16) for piece in pieces.split()
+        ]
+        for name, pieces in lines
+    }
 
 
 def _runtime_headers() -> Path:

@@ -1,5 +1,6 @@
 // A CXXRTL model behind the bench. `model.h` defines the circuit, and `ports.h` its STREAMS and
-// its CLOCK. With WAVEFORM, the first argument names a file for the waveform.
+// its CLOCK. With WAVEFORM, the first argument names a file for the waveform. With STATE, it
+// names one for every register and memory at the end: a line each, with its name and its words.
 #include <cerrno>
 
 #include "bench.h"
@@ -23,7 +24,22 @@ int main(int, char **argv) {
         *in(CLOCK) = level;
         top.step();
     };
-#ifndef WAVEFORM
+#if defined(STATE)
+    const int status = run_bench(streams, step);
+    cxxrtl::debug_items items;
+    top.debug_info(&items, nullptr, "");
+    FILE *file = fopen(argv[1], "w");
+    if (!file) return 5;
+    for (const auto &[name, parts] : items.table)
+        for (const auto &part : parts) {
+            if (part.type != part.MEMORY && !(part.flags & part.DRIVEN_SYNC)) continue;
+            fprintf(file, "%s\t", name.c_str());
+            for (size_t at = 0; at < (part.width + 31) / 32 * part.depth; at++)
+                fprintf(file, "%x ", part.curr[at]);
+            fprintf(file, "\n");
+        }
+    return fclose(file) ? 5 : status;
+#elif !defined(WAVEFORM)
     return run_bench(streams, step);
 #else
     cxxrtl::debug_items items;

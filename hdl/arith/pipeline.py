@@ -14,6 +14,8 @@ from hdl.blocks.logic import table_columns, table_entry
 from hdl.devices import DSP_AREA
 
 BIT = Range(0, 1)
+#: The words of one LUT RAM.
+_SHORT_LINE = 16
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,17 @@ class Pipeline:
             with m.If(self._enable):
                 m.d.sync += self._registers
         delays = Delays(m, 1 if self._enable is None else self._enable)
-        for late, value, cycles in self._lines:
-            m.d.comb += late.eq(delays.delayed(value, cycles))
+        m.d.comb += [Cat(late).eq(delays.delayed(Cat(v), n)) for late, v, n in self._joined_lines()]
+
+    def _joined_lines(self) -> list[tuple[Sequence[Signal], Sequence[Value], int]]:
+        """Long lines of one length share a memory, which may then be worth a block RAM."""
+        groups: dict[tuple[int, int], list[tuple[Signal, Value]]] = {}
+        for index, (late, value, cycles) in enumerate(self._lines):
+            groups.setdefault((cycles, index * (cycles <= _SHORT_LINE)), []).append((late, value))
+        return [
+            ([late for late, _ in lines], [value for _, value in lines], cycles)
+            for (cycles, _), lines in groups.items()
+        ]
 
     def input(self, span: Range, value: Value | None = None, stage: int = 0) -> Term:
         """A term for `value`, which comes straight from a register."""

@@ -7,6 +7,7 @@ from amaranth import Module, Signal, Value
 from amaranth.hdl import ShapeLike
 from amaranth.lib.memory import Memory
 
+from hdl.blocks.wiping import Wipe
 from hdl.devices import BLOCK_RAM_AREA, ECP5
 
 KINDS = ("block", "lut")
@@ -57,13 +58,16 @@ class Buffer:
 
     DELAY = 2
 
-    def __init__(self, m: Module, width: int, depth: int) -> None:
-        self._m, self._memory = m, ram(width, depth, "block")
+    def __init__(self, m: Module, width: int, depth: int, wipe: Wipe | None = None) -> None:
+        self._m, self._memory, self._wipe = m, ram(width, depth, "block"), wipe
         m.submodules += self._memory
 
     def write(self, enables: Value, address: Value, word: Value) -> None:
         """`enables` has one bit, or one for each equal part of the word."""
         port = self._memory.write_port(granularity=len(word) // len(enables))
+        if self._wipe:
+            enables |= self._wipe.active.replicate(len(enables))
+            address ^= self._wipe.address
         self._m.d.comb += [port.en.eq(enables), port.addr.eq(address), port.data.eq(word)]
 
     def read(self, address: Value, enable: Value | int = 1) -> Value:

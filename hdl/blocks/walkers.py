@@ -6,6 +6,7 @@ by side, the item's other bits take a cycle each (*beats*), and the word's other
 Where an item takes several beats, a `batch` of neighbouring items can share them.
 
 Counters wrap to zero after the last item, so the addresses of idle users can simply be ORed.
+A reset clears every register that could otherwise keep a coefficient.
 """
 
 from collections.abc import Callable, Sequence
@@ -115,14 +116,16 @@ class Reader:
         block, arriving = {}, delayed_flag(m, walk.start, delay)
         for beat in _offsets(walk.serial):
             for offset, value in found.items():
-                block[beat | offset] = register = Signal(width, reset_less=True, name="fetched")
+                block[beat | offset] = register = Signal(
+                    width, reset_less=walk.beats == 1, name="fetched"
+                )
                 with m.If(arriving | (walk.beats == 1)):
                     m.d.sync += register.eq(value)
             arriving = delayed_flag(m, arriving, 1)
         items = Cat(block[offset] for offset in _offsets(walk.block))
 
         if batch > 1:
-            held = Signal(len(items), reset_less=True)
+            held = Signal(len(items))
             with m.If(arriving):
                 m.d.sync += held.eq(items)
             turn = self._turn(m, delayed_flag(m, self.request, self.latency - 1), batch)
@@ -155,7 +158,7 @@ class Writer:
         width = len(values) >> len(item)
         valid, values = collected(m, valid, values, batch)
         if walk.beats > 1:
-            held = Signal(len(values), reset_less=True)
+            held = Signal(len(values))
             with m.If(valid):
                 m.d.sync += held.eq(values)
             valid, values = delayed_flag(m, valid, 1), held

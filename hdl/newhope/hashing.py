@@ -7,6 +7,7 @@ from hdl.blocks.logic import split
 from hdl.blocks.memories import Buffer
 from hdl.blocks.scheduler import Control
 from hdl.blocks.walkers import Layout, Reader, collected
+from hdl.blocks.wiping import Wipe
 from hdl.keccak.permutation import RATE_LANES
 from hdl.keccak.sponge import SEED_BITS, SeedExpander
 from hdl.newhope.mailboxes import Inbox, Outbox
@@ -29,7 +30,7 @@ class NoiseQueue:
 
     latency = Buffer.DELAY
 
-    def __init__(self, m: Module, valid: Value, samples: Value, groups: int) -> None:
+    def __init__(self, m: Module, wipe: Wipe, valid: Value, samples: Value, groups: int) -> None:
         width, depth = groups * GROUP * NOISE_BITS, 2 * N // (groups * GROUP)
         self.request = Signal()
         filled, word = collected(m, valid, samples, width // len(samples))
@@ -38,7 +39,7 @@ class NoiseQueue:
         for count, moves in ((written, filled), (read, self.request)):
             with m.If(moves):
                 m.d.sync += count.eq(count + 1)
-        buffer = Buffer(m, width, depth)
+        buffer = Buffer(m, width, depth, wipe)
         buffer.write(filled, written[:-1], word)
         self.available = written != read
         self.word = buffer.read(read[:-1])
@@ -48,7 +49,7 @@ class NoiseQueue:
 class Hashing:
     """The register holds the random bytes, then the public seed, then the reconciled bits."""
 
-    def __init__(self, m: Module, control: Control, fold: int, groups: int) -> None:
+    def __init__(self, m: Module, control: Control, wipe: Wipe, fold: int, groups: int) -> None:
         self._m, self._control = m, control
         m.submodules.keccak = keccak = self._keccak = SeedExpander(fold)
         self._pushing = Signal()
@@ -64,7 +65,7 @@ class Hashing:
 
         busy = control.running(*_HASHES)
         m.d.sync += [
-            keccak.run.eq(busy),
+            keccak.run.eq(busy | wipe.active),
             keccak.label.eq(control.setting(lambda step: step.label, Job.NOISE, Job.DITHER)),
             keccak.labelled.eq(control.running(Job.NOISE, Job.DITHER)),
             keccak.sha3.eq(control.running(Job.MAKE_SEED, Job.HASH)),
@@ -81,7 +82,7 @@ class Hashing:
         m.submodules.binomial = binomial = Binomial()
         self._feed(binomial.i, Job.NOISE)
         control.finish(self._lane_valid & self._lanes[:-1].all(), Job.NOISE)
-        self.noise = NoiseQueue(m, binomial.o.valid, binomial.o.payload, groups)
+        self.noise = NoiseQueue(m, wipe, binomial.o.valid, binomial.o.payload, groups)
 
     def _giving(self, job: Job) -> Value:
         return self._lane_valid & self._control.running(job)
@@ -117,7 +118,8 @@ class Hashing:
             m.d.sync += [count.eq(count + 1), ready.eq(~count.all())]
         with m.If(self._control.started(Job.RANDOM)):
             m.d.sync += ready.eq(1)
-        self.push(delayed_flag(m, ready & port.valid, 1), registered(m, port.payload), Job.RANDOM)
+        word = registered(m, Mux(ready & port.valid, port.payload, 0))
+        self.push(delayed_flag(m, ready & port.valid, 1), word, Job.RANDOM)
 
     def make_seed(self, outbox: Outbox) -> None:
         """Alice's public seed is SHA3-256 of her random bytes."""

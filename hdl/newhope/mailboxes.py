@@ -6,6 +6,7 @@ from amaranth.lib import stream, wiring
 from hdl.blocks.logic import split
 from hdl.blocks.memories import Buffer
 from hdl.blocks.scheduler import Control
+from hdl.blocks.wiping import Wipe
 from hdl.newhope.parameters import (
     HINT_WORDS,
     MESSAGE_WORD,
@@ -43,6 +44,7 @@ class Inbox:
         self,
         m: Module,
         control: Control,
+        wipe: Wipe,
         port: stream.Interface,
         refused: stream.Interface,
         words: int,
@@ -58,7 +60,7 @@ class Inbox:
         self.has_public = Signal()
         self._tail_address = Signal(_TAIL_BITS)
 
-        buffer = Buffer(m, WORD_BITS, 2 * QUADS)
+        buffer = Buffer(m, WORD_BITS, 2 * QUADS, wipe)
         received = Signal(range(QUADS + 1))
         parsed = Signal(range(QUADS + 1))
         storing, word = self._receive(control, port, refused, received, words)
@@ -114,7 +116,7 @@ class Inbox:
         own = Mux(public, Cat(quads, 1), words)
         word = buffer.read(registered(m, Mux(in_tail, _tail(self._tail_address), own)))
 
-        previous = Signal(WORD_BITS, reset_less=True)
+        previous = Signal(WORD_BITS)
         offset = Signal(_OFFSET_BITS)
         with m.If(delayed_flag(m, self.request, self.LATENCY - 1)):
             m.d.sync += [previous.eq(word), offset.eq(offset + 1)]
@@ -134,7 +136,9 @@ class Inbox:
 class Outbox:
     """Packs a polynomial, takes the rest of the message, and sends each word once it exists."""
 
-    def __init__(self, m: Module, control: Control, port: stream.Interface, words: int) -> None:
+    def __init__(
+        self, m: Module, control: Control, wipe: Wipe, port: stream.Interface, words: int
+    ) -> None:
         self._m = m
         #: Four residues, in order.
         self.valid = Signal()
@@ -144,7 +148,7 @@ class Outbox:
         self._tail_word = Signal(WORD_BITS)
         self._has_tail = Signal()
 
-        previous = Signal.like(self.quad, reset_less=True)
+        previous = Signal.like(self.quad)
         offset = Signal(_OFFSET_BITS)
         with m.If(self.valid):
             m.d.sync += [previous.eq(self.quad), offset.eq(offset + 1)]
@@ -156,7 +160,7 @@ class Outbox:
         written = Signal(range(QUADS + 1))
         with m.If(packing):
             m.d.sync += written.eq(written + 1)
-        buffer = Buffer(m, WORD_BITS, QUADS)
+        buffer = Buffer(m, WORD_BITS, QUADS, wipe)
         buffer.write(
             delayed_flag(m, completing.replicate(len(self._tail_enables)) | self._tail_enables, 1),
             Mux(packing, written[:-1], registered(m, _tail(self._tail_address))),

@@ -10,8 +10,10 @@ from hdl.arith.products import DSP_BITS, product
 from hdl.arith.ranges import Range
 from hdl.arith.style import Style
 from hdl.blocks.memories import Buffer
+from hdl.blocks.multiplexers import gated
 from hdl.blocks.scheduler import Control, ask, merged
 from hdl.blocks.walkers import Bits, Layout, Reader, Writer, collected
+from hdl.blocks.wiping import Wipe
 from hdl.newhope.hashing import NoiseQueue
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import (
@@ -29,7 +31,7 @@ from hdl.newhope.plans import Job
 from hdl.ntt.lazy.engine import Engine
 from hdl.ntt.lazy.geometry import Geometry
 from hdl.sampling.samplers import PARSED_BITS, noise_residue
-from hdl.streams import delayed_flag, registered
+from hdl.streams import delayed_flag
 
 _PRODUCTS = (Job.MULTIPLY_PUBLIC, Job.MULTIPLY_PEER)
 
@@ -57,9 +59,17 @@ class Overlapped:
         )
         self._saved = Layout.of(sorted(self._spectrum.lane)[: len(QUAD_BITS)], RING.log_n)
         self._addresses: list[Value] = []
+        #: The most words that a memory of the party has.
+        self.words = max(2 << geometry.word_bits, 2 * GROUPS)
 
     def build(
-        self, m: Module, control: Control, noise: NoiseQueue, inbox: Inbox, outbox: Outbox
+        self,
+        m: Module,
+        control: Control,
+        wipe: Wipe,
+        noise: NoiseQueue,
+        inbox: Inbox,
+        outbox: Outbox,
     ) -> Reader:
         """Returns the reader of the shared polynomial's groups."""
         m.submodules.ntt = engine = self._engine
@@ -72,7 +82,7 @@ class Overlapped:
 
         # Bob multiplies by â while his inverse transform runs, so he saves ê as well as ŝ.
         is_bob = control.uses(Job.FETCH_SEED)
-        secret, *saved = self._save(m, control, buffers=2 if is_bob else 1)
+        secret, *saved = self._save(m, control, wipe, buffers=2 if is_bob else 1)
         error = saved[0] if is_bob else self._reader(m, self._spectrum, self._item)
         valid, results, scale = self._multiply(m, control, inbox, secret, error)
         public = control.running(Job.MULTIPLY_PUBLIC)
@@ -80,7 +90,7 @@ class Overlapped:
         m.d.comb += [outbox.valid.eq(packing), outbox.quad.eq(quad)]
         products = Writer(m, self._spectrum, self._item, valid & ~public, results)
         control.finish(products.finished, Job.MULTIPLY_PEER)
-        self._write(m, control, noise, products, pow(scale, -1, Q))
+        self._write(m, control, wipe, noise, products, pow(scale, -1, Q))
 
         groups = self._reader(m, self._coefficients, GROUP_BITS)
         slot = control.setting(lambda step: 1 - step.slot, Job.SAVE) | (public & (not is_bob))
@@ -94,7 +104,7 @@ class Overlapped:
 
         return Reader(m, layout, item, fetch, Engine.READ_LATENCY)
 
-    def _save(self, m: Module, control: Control, buffers: int) -> list[Reader]:
+    def _save(self, m: Module, control: Control, wipe: Wipe, buffers: int) -> list[Reader]:
         """Copies slot i to buffer i, and returns a reader of each."""
         item = self._saved.lane
         source = self._reader(m, self._spectrum, item)
@@ -106,7 +116,7 @@ class Overlapped:
         control.finish(source.valid & count.all(), Job.SAVE)
         readers = []
         for slot in range(buffers):
-            buffer = Buffer(m, len(word), 1 << len(count))
+            buffer = Buffer(m, len(word), 1 << len(count), wipe)
             buffer.write(source.valid & (control.slot(Job.SAVE) != slot), count, word)
             readers.append(Reader(m, self._saved, self._item, buffer.read, Buffer.DELAY))
         return readers
@@ -151,7 +161,13 @@ class Overlapped:
         return pipe.registered(product(pipe, x, s, in_dsps=self._in_dsps))
 
     def _write(
-        self, m: Module, control: Control, noise: NoiseQueue, products: Writer, factor: int
+        self,
+        m: Module,
+        control: Control,
+        wipe: Wipe,
+        noise: NoiseQueue,
+        products: Writer,
+        factor: int,
     ) -> None:
         engine = self._engine
         request = Signal()
@@ -167,11 +183,10 @@ class Overlapped:
         lanes = zip(samples.spread(scaled), products.spread(products.values), strict=True)
         address = Cat(samples.address | products.address, control.slot(Job.LOAD_NOISE))
         m.d.sync += [
-            engine.write_valid.eq(samples.valid | products.valid),
-            engine.write_address.eq(address),
-            engine.write_lanes.eq(samples.mask | products.mask),
+            engine.write_valid.eq(samples.valid | products.valid | wipe.active),
+            engine.write_address.eq(address | wipe.address),
+            engine.write_lanes.eq(samples.mask | products.mask | wipe.active.as_signed()),
         ]
         for lane, (sample, result) in enumerate(lanes):
-            m.d.comb += engine.write_data[lane].eq(
-                registered(m, Mux(samples.valid, sample, result))
-            )
+            value = gated(m, ~wipe.active, Mux(samples.valid, sample, result))
+            m.d.comb += engine.write_data[lane].eq(value)

@@ -1,18 +1,19 @@
 """Alice or Bob, from random bytes and the peer's message to the message and the key."""
 
-from amaranth import Cat, Module, ResetInserter, Signal
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdl.blocks.logic import flow
 from hdl.blocks.scheduler import Control
+from hdl.blocks.wiping import Wipe
 from hdl.keccak.sponge import SEED_BITS
 from hdl.newhope.agreement import Agreement
 from hdl.newhope.hashing import Hashing
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.overlapped import Overlapped
 from hdl.newhope.parameters import MESSAGE_WORD, SENT_WORDS, WORD_BITS
-from hdl.newhope.plans import Job, plan, step_names
+from hdl.newhope.plans import Job, plan, step_names, wiping
 from hdl.newhope.serial import Serial
 from hdl.streams import delayed_flag
 
@@ -21,8 +22,8 @@ class Party(wiring.Component):
     """One side of the NewHope key exchange (USENIX 2016), compatible with its authors' code.
 
     Alice takes `random` and sends her 1,824 bytes; then she takes Bob's 2,048 and gives the key.
-    Bob takes `random` and Alice's message, sends his own, and gives the key. Either then starts
-    again. Bytes travel lowest first.
+    Bob takes `random` and Alice's message, sends his own, and gives the key. Either then
+    overwrites its secrets, as it does after a reset, and starts again. Bytes travel lowest first.
 
     Ports
     -----
@@ -50,7 +51,8 @@ class Party(wiring.Component):
 
     def __init__(self, role: str, arithmetic: Overlapped | Serial, fold: int = 1) -> None:
         self._role, self._arithmetic, self._fold = role, arithmetic, fold
-        self._plan = plan(role, "kuo" if isinstance(arithmetic, Serial) else "overlapped")
+        self._schedule = "kuo" if isinstance(arithmetic, Serial) else "overlapped"
+        self._plan = plan(role, self._schedule)
         self.__doc__ = f"The bits of `steps`, lowest first: {', '.join(step_names(self._plan))}."
         super().__init__(
             {
@@ -66,17 +68,21 @@ class Party(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         # Each operation starts from a reset. Only the memories and `operation` outlast it.
         m, inner = Module(), Module()
-        operation = Signal(range(len(self._plan)))
+        operations = {"wipe": wiping(self._schedule), **self._plan}
+        operation = Signal(range(len(operations)))
         restart = Signal()
-        chosen = [self._arithmetic.awake & (operation == i) for i in range(len(self._plan))]
-        control = Control(inner, Job, self._plan, chosen)
+        chosen = [self._arithmetic.awake & (operation == i) for i in range(len(operations))]
+        control = Control(inner, Job, operations, chosen)
         self._build(inner, control)
         m.submodules.inner = ResetInserter(restart)(inner)
 
         dismissed = delayed_flag(m, self.refused.valid & self.refused.ready, 1)
         m.d.sync += restart.eq(~restart & (control.complete | dismissed))
-        with m.If(control.complete & ~restart):
-            m.d.sync += operation.eq(operation + 1)
+        # Alice needs her secret until a message of the right length has come.
+        with m.If(dismissed & (self._role == "bob")):
+            m.d.sync += operation.eq(0)
+        with m.Elif(control.complete & ~restart):
+            m.d.sync += operation.eq(Mux(operation == len(operations) - 1, 0, operation + 1))
 
         running = Cat(control.in_step(name) for name in step_names(self._plan))
         m.d.sync += [
@@ -88,13 +94,15 @@ class Party(wiring.Component):
     def _build(self, m: Module, control: Control) -> None:
         arithmetic, is_alice = self._arithmetic, self._role == "alice"
         peer = "bob" if is_alice else "alice"
-        inbox = Inbox(m, control, self.inbound, self.refused, SENT_WORDS[peer])
-        outbox = Outbox(m, control, self.outbound, SENT_WORDS[self._role])
-        hashing = Hashing(m, control, self._fold, arithmetic.copies)
+        wipe = Wipe(m, control.running(Job.WIPE), arithmetic.words)
+        control.finish(wipe.finished, Job.WIPE)
+        inbox = Inbox(m, control, wipe, self.inbound, self.refused, SENT_WORDS[peer])
+        outbox = Outbox(m, control, wipe, self.outbound, SENT_WORDS[self._role])
+        hashing = Hashing(m, control, wipe, self._fold, arithmetic.copies)
         hashing.take_random(self.random)
         hashing.parse(inbox)
         hashing.deliver_key(self.key)
-        groups = arithmetic.build(m, control, hashing.noise, inbox, outbox)
+        groups = arithmetic.build(m, control, wipe, hashing.noise, inbox, outbox)
         agreement = Agreement(m, control, hashing, groups, arithmetic.span)
         if is_alice:
             hashing.make_seed(outbox)

@@ -13,6 +13,7 @@ class Job(Enum):
     RECEIVE = auto()
     SEND = auto()
     DELIVER = auto()  # hand over the key
+    WIPE = auto()  # overwrite the memories, while Keccak hashes zeros
 
     # A step's `label` is the byte that SHAKE-128 takes after the random bytes.
     NOISE = auto()  # sample ψ16 into the noise queue
@@ -56,6 +57,15 @@ def plan(role: str, schedule: str) -> dict[str, list[Step]]:
     """The steps of each operation, in the order in which the operations alternate."""
     operations = (_serial if schedule == "kuo" else _overlapped)(role)
     return {name: chained(steps) for name, steps in operations.items()}
+
+
+def wiping(schedule: str) -> list[Step]:
+    """What a party does after a reset and after each exchange, so that it keeps no secret."""
+    steps = [Step("wipe", [Job.WIPE])]
+    if schedule == "kuo":
+        # Only these two tasks reach that engine's scratch rows and the factor that it holds.
+        steps += [Step("wipe_scratch", [Job.FORWARD]), Step("wipe_factor", [Job.HOLD])]
+    return chained(steps)
 
 
 def step_names(operations: Mapping[str, Sequence[Step]]) -> list[str]:

@@ -6,15 +6,17 @@ from hdl.arith.canonical import canonical
 from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
 from hdl.blocks.logic import split
+from hdl.blocks.multiplexers import gated
 from hdl.blocks.scheduler import Control, ask, merged
 from hdl.blocks.walkers import Bits, Layout, Reader, Writer
+from hdl.blocks.wiping import Wipe
 from hdl.newhope.hashing import NoiseQueue
 from hdl.newhope.mailboxes import Inbox, Outbox
 from hdl.newhope.parameters import GROUP, GROUP_BITS, GROUPS, QUAD, QUAD_BITS, QUADS, RING, Q
 from hdl.newhope.plans import Job
 from hdl.ntt.kuo import KuoEngine, Task
 from hdl.sampling.samplers import PARSED_BITS, noise_residue
-from hdl.streams import delayed_flag, registered
+from hdl.streams import delayed_flag
 
 _TASKS = {
     Job.FORWARD: Task.FORWARD,
@@ -40,9 +42,17 @@ class Serial:
         self._rows = Layout.of(range(engine.lane_bits), RING.log_n)
         self._groups = (*GROUP_BITS, *range(self.copies - 1))
         self._addresses: list[Value] = []
+        #: The most words that must be overwritten in one memory of the party.
+        self.words = max(engine.rows << (slots - 1).bit_length(), 2 * GROUPS)
 
     def build(
-        self, m: Module, control: Control, noise: NoiseQueue, inbox: Inbox, outbox: Outbox
+        self,
+        m: Module,
+        control: Control,
+        wipe: Wipe,
+        noise: NoiseQueue,
+        inbox: Inbox,
+        outbox: Outbox,
     ) -> Reader:
         """Returns the reader of the shared polynomial's groups."""
         m.submodules.ntt = engine = self._engine
@@ -54,7 +64,9 @@ class Serial:
         ]
         control.finish(engine.passes.valid & engine.command.ready, *_TASKS)
 
-        self._write(m, control, self._noise(m, control, noise), self._operands(m, control, inbox))
+        self._write(
+            m, control, wipe, self._noise(m, control, noise), self._operands(m, control, inbox)
+        )
         self._add(m, control, outbox)
         groups = self._reader(m, self._rows, self._groups, batch=GROUP)
         address, row_bits = merged(self._addresses), len(self._rows.word)
@@ -99,17 +111,21 @@ class Serial:
         control.finish(writer.finished, *_LOADS)
         return writer
 
-    def _write(self, m: Module, control: Control, samples: Writer, operands: Writer) -> None:
+    def _write(
+        self, m: Module, control: Control, wipe: Wipe, samples: Writer, operands: Writer
+    ) -> None:
         port = self._engine.write
         m.d.sync += [
-            port.slot.eq(control.slot(Job.LOAD_NOISE, *_LOADS)),
-            port.row.eq(samples.address | operands.address),
-            port.mask.eq(samples.mask | operands.mask),
+            port.slot.eq(control.slot(Job.LOAD_NOISE, *_LOADS) | wipe.address[len(port.row) :]),
+            port.row.eq(samples.address | operands.address | wipe.address),
+            port.mask.eq(samples.mask | operands.mask | wipe.active.as_signed()),
         ]
         residues = [noise_residue(value, Q) for value in samples.values]
         lanes = zip(samples.spread(residues), operands.spread(operands.values), strict=True)
         for lane, (sample, operand) in enumerate(lanes):
-            m.d.comb += port.data[lane].eq(registered(m, Mux(samples.valid, sample, operand)))
+            m.d.comb += port.data[lane].eq(
+                gated(m, ~wipe.active, Mux(samples.valid, sample, operand))
+            )
 
     def _add(self, m: Module, control: Control, outbox: Outbox) -> None:
         """The slot counts as one more bit of the index. Two wide rows hold two quads of sums."""

@@ -11,8 +11,8 @@ from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.products import times
 from hdl.arith.ranges import Range
 from hdl.blocks import memories
-from hdl.errors import ParameterError
 from hdl.blocks.multiplexers import lanes_of, one_hot, selected
+from hdl.errors import ParameterError
 from hdl.ntt.baseline.program import Program, Task
 from hdl.ntt.interface import Pass
 from hdl.rings import Ring, nearest_prime

@@ -6,8 +6,8 @@ from amaranth.lib.memory import Memory
 
 from hdl.arith.reducers import REDUCERS
 from hdl.blocks import memories
-from hdl.errors import ParameterError
 from hdl.blocks.multiplexers import gated, lanes_of, one_hot
+from hdl.errors import ParameterError
 from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.kuo.butterfly import Butterfly, OffsetButterfly, Q, ReducingButterfly

@@ -26,10 +26,16 @@ class LazyNtt(NttCore):
     """
 
     def __init__(
-        self, geometry: Geometry, style: Style, *, ram: str | None = None, rom: str | None = None
+        self,
+        geometry: Geometry,
+        style: Style,
+        *,
+        ram: str | None = None,
+        rom: str | None = None,
+        multiplies: bool = True,
     ) -> None:
-        super().__init__(geometry.ring, geometry.neighbours)
-        self._engine = Engine(geometry, style, ram=ram, rom=rom)
+        super().__init__(geometry.ring, geometry.port_lanes)
+        self._engine = Engine(geometry, style, ram=ram, rom=rom, multiplies=multiplies)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -168,7 +174,10 @@ class LazyNtt(NttCore):
         valid = Signal(values[0].stage + 1)
         with m.If(advance):
             m.d.sync += valid.eq(Cat(unloading, valid))
-        m.d.comb += [output.i.payload.eq(Cat(v.value for v in values)), output.i.valid.eq(valid[-2])]
+        m.d.comb += [
+            output.i.payload.eq(Cat(v.value for v in values)),
+            output.i.valid.eq(valid[-2]),
+        ]
         return advance & (valid[-2:] == Const(0b10, 2))
 
 

@@ -36,7 +36,8 @@ class Engine(wiring.Component):
     forward, inverse, pointwise, slot : in
         A pulse starts the operation on `slot`. It may come a cycle after the last write, if the
         words were written in the order of their indices.
-        `pointwise` multiplies by the other slot, and destroys that one.
+        `pointwise` multiplies by the other slot, and destroys that one. An engine that never
+        `multiplies` has one slot, and no `pointwise`.
     done : out
         A pulse in the cycle of the last write. From then on the ports below may be used.
     write_valid, write_address, write_lanes, write_data : in
@@ -65,11 +66,17 @@ class Engine(wiring.Component):
     read_data: data.View
 
     def __init__(
-        self, geometry: Geometry, style: Style, *, ram: str | None = None, rom: str | None = None
+        self,
+        geometry: Geometry,
+        style: Style,
+        *,
+        ram: str | None = None,
+        rom: str | None = None,
+        multiplies: bool = True,
     ) -> None:
         self.geometry, self.style = geometry, style
         self.bounds = derive_bounds(geometry.ring, style)
-        self._ram, self._rom = ram, rom
+        self._ram, self._rom, self._multiplies = ram, rom, multiplies
         self.write_latency = 2 + (1 << geometry.columns - 1)
         lanes, address_bits = geometry.lanes, geometry.word_bits + 1
         super().__init__(
@@ -93,7 +100,8 @@ class Engine(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         geometry, words = self.geometry, self.bounds.words
-        sequencer = Sequencer(programs(geometry, self.bounds.twiddle_reducer.scale))
+        scale = self.bounds.twiddle_reducer.scale
+        sequencer = Sequencer(programs(geometry, scale, multiplies=self._multiplies))
         pipe = Pipeline(self.style.adders_per_stage)
         running = sequencer.during(lambda _: True)
         slot = Signal(reset_less=True)
@@ -101,9 +109,9 @@ class Engine(wiring.Component):
             m.d.sync += slot.eq(self.slot)
 
         slot_bit = slot << geometry.word_bits
-        address_bits = len(sequencer.sweeps[0].read)
+        address_bits = len(sequencer.sweeps[0].read) if self._multiplies else geometry.word_bits
         width = words.width * geometry.lanes
-        kind = self._ram or ram_kind(geometry, self.style)
+        kind = self._ram or memories.cheaper_kind(width, 1 << address_bits, writable=True)
         m.submodules.memory = memory = memories.ram(width, 1 << address_bits, kind)
 
         read_address = Signal(address_bits, reset_less=True)
@@ -137,7 +145,7 @@ class Engine(wiring.Component):
         latency = pairs[0][0].stage
         starts = {Op.FORWARD: self.forward, Op.INVERSE: self.inverse, Op.POINTWISE: self.pointwise}
         flags = Cat(running, sequencer.emit(m, starts, latency))
-        in_place = read_address ^ delayed(m, sequencer.write_offset(), 1)
+        in_place = read_address ^ delayed(m, sequencer.write_offset()[:address_bits], 1)
         late = Delays(m).delayed(Cat(delayed_flag(m, flags, 1), in_place), latency - 3)
         writing, ending = delayed_flag(m, Mux(self.awake, late[: len(flags)], 0), 1)
         results = Cat(pair[half].value for half in (0, 1) for pair in pairs)
@@ -194,4 +202,6 @@ def ram_kind(geometry: Geometry, style: Style) -> str:
 def rom_kind(geometry: Geometry) -> str:
     """Where the twiddles take less area. A row has those of both directions for its own part."""
     depth = 2 * geometry.ring.n // geometry.butterflies * geometry.neighbours.bit_length()
-    return memories.cheaper_kind(geometry.rows * geometry.ring.bits, depth, writable=False)
+    shared = 2 if geometry.neighbours > 1 and not geometry.ring.complete else 1
+    width = geometry.rows // shared * geometry.ring.bits
+    return memories.cheaper_kind(width, depth, writable=False)

@@ -62,8 +62,8 @@ class Geometry:
     ring: Ring
     butterflies: int
     columns: int
-    #: How many coefficients with consecutive indices always share a word: at most `rows`.
-    neighbours: int = 1
+    #: How many coefficients with consecutive indices the ports move at once: at most `rows`.
+    port_lanes: int = 1
 
     @classmethod
     def of(
@@ -98,6 +98,15 @@ class Geometry:
     def lanes(self) -> int:
         """Coefficients in a word."""
         return 2 * self.rows
+
+    @property
+    def neighbours(self) -> int:
+        """How many coefficients with consecutive indices always share a word.
+
+        In an incomplete ring two neighbours have the same twiddles. With more than two rows,
+        sharing those saves a block RAM, though a base multiplication takes a quarter longer.
+        """
+        return max(self.port_lanes, 2 if self.rows > 2 and not self.ring.complete else 1)
 
     @property
     def word_bits(self) -> int:

@@ -7,7 +7,7 @@ address serves, and there are no banks to conflict.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
@@ -54,7 +54,8 @@ class Step:
     """What one column does throughout one sweep."""
 
     mode: Mode
-    twiddle: Table | int | None
+    #: A table, a constant, or one constant for even rows and another for odd ones.
+    twiddle: Table | int | tuple[int, int] | None
     exchange: Exchange = None
 
 
@@ -68,7 +69,7 @@ class Sweep:
     steps: tuple[Step, ...]
 
 
-def programs(geometry: Geometry, scale: int) -> dict[Op, list[Sweep]]:
+def programs(geometry: Geometry, scale: int, *, multiplies: bool = True) -> dict[Op, list[Sweep]]:
     """The sweeps of each operation, for a reducer that multiplies its results by `scale`."""
     writer = _Writer(geometry, scale)
     layouts = geometry.layer_layouts
@@ -77,8 +78,7 @@ def programs(geometry: Geometry, scale: int) -> dict[Op, list[Sweep]]:
     return {
         Op.FORWARD: writer.transform(Mode.FORWARD, layouts),
         Op.INVERSE: writer.transform(Mode.INVERSE, layouts[::-1]),
-        Op.POINTWISE: multiply(),
-    }
+    } | ({Op.POINTWISE: multiply()} if multiplies else {})
 
 
 def pauses(program: Sequence[Sweep], latency: int) -> list[int]:
@@ -235,25 +235,29 @@ class _Writer:
         """The same product, where row bit 0 tells a0 from a1.
 
         The terms of the constant part are formed in scratch, and those of the linear one in place.
+        Where γ = -ζ, a1 and b1 each take a factor of √-1, so neighbouring rows share a table.
         """
         slot, scratch, one = self.slot, self.scratch, Bit(flip=True)
         layout, rows = self.geometry.spectrum_layout, range(self.geometry.rows)
         factors = {key: [self.stored(1) for _ in rows] for key in range(1 << slot)}
         for key in range(1 << slot):
-            gammas = ((-1) ** (row & 1) * self.zeta(layout, key, row) for row in rows)
-            factors[key | 1 << slot] = [*map(self.stored, gammas)]
+            factors[key | 1 << slot] = [self.stored(self.zeta(layout, key, row)) for row in rows]
         add = Step(Mode.FORWARD, Table((*range(slot), scratch), factors), "time")
-        pair_up = self.scale(1, "time")
+        signed = Step(Mode.SCALE, (self.stored(-1), self.stored(self.ring.zetas[1])), "time")
+        swap, finish = (
+            Step(Mode.SWAP_SCALE, Table((), {0: [self.stored(factor) for _ in rows]}))
+            for factor in (1, self.unscale)
+        )
         return [
             # Make (a0, a1) a butterfly's operands. Row bit 0 now gives the sign of γ.
             self.sweep([self.scale(1, 0)], [slot]),
             # Put (a_e, b_e) in scratch, and (a_e, b_1-e) in place.
-            self.sweep([pair_up], [slot], write={scratch: one}),
-            self.sweep([self.swap_scale(1)], read={slot: one}),
-            self.sweep([pair_up], [slot]),
+            self.sweep([signed], [slot], write={scratch: one}),
+            self.sweep([swap], read={slot: one}),
+            self.sweep([self.scale(1, "time")], [slot]),
             self.sweep([Step(Mode.PRODUCT, None, "time")], [slot, scratch]),
             # Add, with the constant part first, and bring both parts into one butterfly.
             self.sweep([add], [scratch], {scratch: Bit(0b1, flip=True)}, {scratch: Bit(0b1)}),
-            self.sweep([self.swap_scale(self.unscale)]),
-            self.sweep([self.swap_scale(self.unscale, 0)]),
+            self.sweep([finish]),
+            self.sweep([replace(finish, exchange=0)]),
         ]

@@ -22,6 +22,8 @@ class TwiddleRom:
     """An entry's address is its key ORed with its table's tag, so no shifter or adder is needed."""
 
     tags: Mapping[Table, int]
+    #: For each row, its field of a word. Rows whose twiddles are all the same share one.
+    fields: Sequence[int]
     width: int
     words: Sequence[int]
 
@@ -32,6 +34,8 @@ class TwiddleRom:
         bits = Range.centred(q).width
         twiddles = [sweep.steps[column].twiddle for sweep in sweeps]
         tables = [twiddle for twiddle in twiddles if isinstance(twiddle, Table)]
+        columns = [*zip(*(row for table in tables for row in table.entries.values()), strict=True)]
+        distinct = [columns.index(column) for column in dict.fromkeys(columns)]
         tags: dict[Table, int] = {}
         words: dict[int, int] = {}
         for table in sorted(tables, key=lambda table: -len(table.entries)):
@@ -41,10 +45,11 @@ class TwiddleRom:
                 if not any(key & tag or key | tag in words for key in table.entries)
             )
             for key, row in table.entries.items():
-                fields = (centre(w, q) % (1 << bits) << i * bits for i, w in enumerate(row))
-                words[key | tags[table]] = sum(fields)
+                stored = (centre(row[at], q) % (1 << bits) for at in distinct)
+                words[key | tags[table]] = sum(w << i * bits for i, w in enumerate(stored))
         depth = max(2, 1 << max(words).bit_length())
-        return cls(tags, bits * geometry.rows, [words.get(address, 0) for address in range(depth)])
+        fields = [distinct.index(columns.index(column)) for column in columns]
+        return cls(tags, fields, bits * len(distinct), [words.get(at, 0) for at in range(depth)])
 
 
 def read_twiddles(
@@ -81,19 +86,24 @@ def read_twiddles(
 
     m.submodules[f"twiddles{column}"] = memory = memories.rom(rom.width, rom.words, kind)
     word = memories.read(m, memory, address.value)
-    twiddles = (sweep.steps[column].twiddle for sweep in sequencer.sweeps)
-    constants = [
-        (when([constant]), centre(constant, q))
-        for constant in dict.fromkeys(w for w in twiddles if isinstance(w, int))
-    ]
+    twiddles = dict.fromkeys(sweep.steps[column].twiddle for sweep in sequencer.sweeps)
+
+    def constants_of(row: int) -> list[tuple[Term, int]]:
+        values = {w: w[row % 2] if isinstance(w, tuple) else w for w in twiddles}
+        return [
+            (when([w for w in twiddles if values[w] == constant]), centre(constant, q))
+            for constant in dict.fromkeys(values.values())
+            if isinstance(constant, int)
+        ]
 
     span, result = Range.centred(q), []
     for row, cases in enumerate(multipliers):
-        w = pipe.input(span, word.word_select(row, span.width), address.stage + 1)
+        w = pipe.input(span, word.word_select(rom.fields[row], span.width), address.stage + 1)
+        constants = constants_of(row)
         # Each register gives one constant for nothing, through its set and reset.
-        last, between = constants[:1], constants[1:]
         if kind == "block":
-            w = pipe.override(w, *between.pop()) if between else pipe.register(w)
+            w = pipe.override(w, *constants.pop(0)) if len(constants) > 2 else pipe.register(w)
+        last, between = constants[:1], constants[1:]
         w = pipe.select(w, *cases, *((flag, Term.constant(value)) for flag, value in between))
         result.append(pipe.override(w, *last[0]) if last else pipe.register(w))
     return result

@@ -6,8 +6,9 @@ from amaranth.lib.memory import Memory
 
 from hdl.arith.reducers.kred import split_modulus
 from hdl.blocks import memories
-from hdl.errors import ParameterError
+from hdl.blocks.delays import Delays
 from hdl.blocks.multiplexers import gated, lanes_of, one_hot, selected
+from hdl.errors import ParameterError
 from hdl.ntt.baseline.engine import Engine, check_complete
 from hdl.ntt.baseline.program import Table
 from hdl.ntt.nguyen.block import LANES, Block, is_bounded
@@ -150,9 +151,10 @@ class NguyenEngine(Engine):
                 chain.append(delayed(m, chain[-1], 1))
 
         transposes = mode.transform | mode.reverses
-        full = one_hot(delayed(m, control.step[:2], delay - 2))
+        late = Delays(m).delayed(Cat(control.step[:2], control.write_row), delay - 3)
+        full = one_hot(delayed(m, late[:2], 1))
         writing = delayed_flag(m, control.reading & ~mode.copies, delay - 2)
-        own = Cat(delayed(m, control.write_row, delay - 1), target)
+        own = Cat(delayed(m, late[2:], 2), target)
         address = Mux(idle, Cat(self.write.row, self.write.slot), own)
         mask = Mux(idle, self.write.mask, delayed_flag(m, writing, 1).replicate(LANES))
 

@@ -1,0 +1,1 @@
+"""t = NTT⁻¹(Â ∘ NTT(s)) + e: the kernel of Ring-LWE and Module-LWE schemes."""
