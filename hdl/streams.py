@@ -40,14 +40,16 @@ class SkidBuffer(wiring.Component):
     i: stream.Interface
     o: stream.Interface
 
-    def __init__(self, shape: ShapeLike) -> None:
+    def __init__(self, shape: ShapeLike, *, cleared: bool = False) -> None:
+        """A reset leaves the words inside as they are, unless they are to be `cleared`."""
+        self._cleared = cleared
         super().__init__({"i": In(stream.Signature(shape)), "o": Out(stream.Signature(shape))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         incoming = Value.cast(self.i.payload)
-        spare = Signal(len(incoming), reset_less=True)
-        held = Signal(len(incoming), reset_less=True)
+        spare = Signal(len(incoming), reset_less=not self._cleared)
+        held = Signal(len(incoming), reset_less=not self._cleared)
         empty = Signal(init=1)
         m.d.comb += [self.i.ready.eq(empty), Value.cast(self.o.payload).eq(held)]
 

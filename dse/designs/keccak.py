@@ -1,4 +1,4 @@
-"""SHAKE-128 and SHA3-256 on their own."""
+"""The hash functions of FIPS 202 on their own."""
 
 import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -11,10 +11,10 @@ from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.operands import field, hex_bytes, seeded_bytes
 from dse.sim import Phase, PhaseTrace, Trace
 from hdl.keccak.permutation import FOLDS, RATE_LANES
-from hdl.keccak.sponge import COMMAND, SHA3_LANES, Function, Sponge
+from hdl.keccak.sponge import COMMAND, RATES, Function, Sponge
 from hdl.keccak.steps import LANE_BITS
 
-_DIGEST_BYTES = 32
+_DIGEST_BYTES = {Function.SHA3_256: 32, Function.SHA3_512: 64}
 _MOST_BYTES = WORD_BYTES << COMMAND["words"].width
 #: The main operation expands a seed to this many bytes: one polynomial of ψ16 noise.
 _EXPANSION_BYTES = 4096
@@ -22,13 +22,15 @@ _EXPANSION_BYTES = 4096
 
 @dataclass(frozen=True, kw_only=True)
 class Keccak(Design):
-    """SHAKE-128 and SHA3-256 of a message of any length, at a round a cycle or folded."""
+    """SHAKE-128, SHAKE-256, SHA3-256 and SHA3-512 of any message, at a round a cycle or folded."""
 
     name: ClassVar[str] = "keccak"
     problem: ClassVar[Collection[str]] = ()
     operations: ClassVar[Mapping[str, str]] = {
         "shake128": "message, length in bytes → digest",
+        "shake256": "message, length in bytes → digest",
         "sha3_256": "message → digest",
+        "sha3_512": "message → digest",
     }
     variants: ClassVar[Sequence[Mapping[str, object]]] = ({"fold": 8},)
 
@@ -40,9 +42,9 @@ class Keccak(Design):
     def bench(self) -> Iterator[Phase]:
         """A seed's expansion; then messages whose padding falls on each side of a block's end."""
         yield _checked(Function.SHAKE128, seeded_bytes("seed", 32), _EXPANSION_BYTES, False)
-        for function, lanes in ((Function.SHA3_256, SHA3_LANES), (Function.SHAKE128, RATE_LANES)):
+        for function, lanes in RATES.items():
             rate = lanes * WORD_BYTES
-            length = _DIGEST_BYTES if function is Function.SHA3_256 else rate + WORD_BYTES
+            length = _DIGEST_BYTES.get(function, rate + WORD_BYTES)
             for size in (0, 3, rate - 1, rate, rate + 1, 2 * rate + 12):
                 yield _checked(function, seeded_bytes("message", size), length, size % 2 == 1)
 
@@ -59,7 +61,7 @@ class Keccak(Design):
 
     def answer(self, request: Request, simulate: Simulate) -> Answer:
         function = Function[request["op"].upper()]
-        length = _DIGEST_BYTES if function is Function.SHA3_256 else field(request, "length")
+        length = _DIGEST_BYTES.get(function) or field(request, "length")
         if type(length) is not int or not 1 <= length <= _MOST_BYTES:
             raise BadInput(f"length is {length!r}, but must be an integer from 1 to {_MOST_BYTES}")
         message = hex_bytes(request, "message", None)
@@ -74,15 +76,15 @@ def _phase(
     # The last word holds at most seven bytes, so a message of whole words gains an empty one.
     *words, last = to_words(message + b"\0")
     last |= (len(message) % WORD_BYTES | WORD_BYTES) << LANE_BITS
-    feed = {"command": [function.value | count - 1 << 1], "message": [*words, last]}
+    stronger, sha3 = divmod(function.value, 2)
+    command = COMMAND.const({"sha3": sha3, "words": count - 1, "stronger": stronger}).as_bits()
+    feed = {"command": [command], "message": [*words, last]}
     return Phase(function.name.lower(), feed, {"digest": digest}, stalls=stalls)
 
 
 def _checked(function: Function, message: bytes, length: int, stalls: bool) -> Phase:
-    if function is Function.SHA3_256:
-        digest = hashlib.sha3_256(message).digest()
-    else:
-        digest = hashlib.shake_128(message).digest(length)
+    hashed = hashlib.new(function.name.lower().replace("shake", "shake_"), message)
+    digest = hashed.digest(*() if function in _DIGEST_BYTES else (length,))
     return _phase(function, message, to_words(digest), stalls)
 
 

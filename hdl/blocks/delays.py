@@ -47,7 +47,10 @@ class Delays:
     def _in_block(self, value: Value, cycles: int) -> Value:
         """The word that is read is the next to be written, and a register stands behind it."""
         address = self._address(cycles - 1)
-        ring = self._ring(value, self._in_flip_flops(address, 1), cycles - 1, "block")
+        behind = Signal(len(address), init=cycles - 2, name="ring_address_behind")
+        with self._m.If(self._enable):
+            self._m.d.sync += behind.eq(address)
+        ring = self._ring(value, behind, cycles - 1, "block")
         return self._in_flip_flops(memories.read(self._m, ring, address, self._enable), 1)
 
     def _ring(self, value: Value, address: Value, depth: int, kind: str) -> memories.Memory:

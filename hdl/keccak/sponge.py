@@ -1,22 +1,38 @@
-"""SHAKE-128 and SHA3-256: of a seed, as samplers need them, and of a message of any length."""
+"""The functions of FIPS 202: of a seed, as samplers need them, and of a message of any length."""
+
+from collections.abc import Callable
 
 from amaranth import Cat, Const, EnableInserter, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from hdl.blocks.counters import Count
 from hdl.blocks.logic import flow, split
 from hdl.keccak.permutation import RATE_LANES, Permutation
 from hdl.keccak.steps import LANE_BITS
-from hdl.streams import SkidBuffer
+from hdl.streams import SkidBuffer, delayed_flag, registered
 
 SEED_BITS = 256
 SHA3_LANES = 17
 _SHAKE_SUFFIX, _SHA3_SUFFIX = 0x1F, 0x06
 
 
-class Function(enum.Enum, shape=1):
+class Function(enum.Enum, shape=2):
+    """The low bit tells SHA-3 from SHAKE, and the high one gives the stronger of each."""
+
     SHAKE128 = 0
     SHA3_256 = 1
+    SHAKE256 = 2
+    SHA3_512 = 3
+
+
+#: The lanes in a block of each function.
+RATES = {
+    Function.SHAKE128: RATE_LANES,
+    Function.SHA3_256: SHA3_LANES,
+    Function.SHAKE256: SHA3_LANES,
+    Function.SHA3_512: 9,
+}
 
 
 class SeedExpander(wiring.Component):
@@ -62,12 +78,114 @@ class SeedExpander(wiring.Component):
         return ResetInserter(~self.run)(m)
 
 
-COMMAND = data.StructLayout({"function": Function, "words": 16})
 MESSAGE_WORD = data.StructLayout({"data": LANE_BITS, "size": 3, "last": 1})
 
 
+class Hash(wiring.Component):
+    """One hash between two resets. It squeezes for as long as its output is taken.
+
+    A block is gathered while the one before it is permuted. No message may fill more than
+    `most_lanes` lanes of a block, which saves the registers of the others.
+
+    Ports
+    -----
+    function : in
+        It must hold from the reset on.
+    message : in
+        Eight bytes a word, lowest first. The word marked `last` holds only `size` bytes, 0 to 7,
+        so a message of whole words ends with an empty one.
+    digest : out
+        Eight bytes a word, lowest first. `ready` pauses the permutation, so it must not wait for
+        `valid`, and should come from a flip-flop.
+    ends_block : out
+        High with the last word of each block.
+    """
+
+    function: Signal
+    message: stream.Interface
+    digest: stream.Interface
+    ends_block: Signal
+
+    def __init__(self, fold: int = 1, most_lanes: int = RATE_LANES) -> None:
+        self._permutation, self._most_lanes = Permutation(fold), most_lanes
+        super().__init__(
+            {
+                "function": In(Function),
+                "message": In(stream.Signature(MESSAGE_WORD)),
+                "digest": Out(stream.Signature(LANE_BITS)),
+                "ends_block": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m, core = Module(), self._permutation
+        full = Signal()
+        more = Signal(init=1)
+        advance = (full | ~core.absorbing) & (more | self.digest.ready)
+        m.submodules.permutation = EnableInserter(advance)(core)
+        ended = self._gather(m, full, full & core.absorbed)
+        with m.If(full & core.absorbed & ended):
+            m.d.sync += more.eq(0)
+
+        lane = Count(m, RATE_LANES, core.lanes.valid & advance, "lane")
+        beyond_rate = Signal()
+        with m.If(core.lanes.valid & advance):
+            m.d.sync += beyond_rate.eq((beyond_rate | self.ends_block) & ~lane.is_last)
+        m.d.comb += [
+            core.more.eq(more),
+            self.digest.payload.eq(core.lanes.payload),
+            self.digest.valid.eq(core.lanes.valid & ~beyond_rate),
+            self.ends_block.eq(self._at_rate(lambda last: lane.value == last)),
+        ]
+        return m
+
+    def _at_rate(self, holds: Callable[[int], Value]) -> Value:
+        """Whether `holds` is true of the last lane of this function's block."""
+        return Cat((self.function == f) & holds(rate - 1) for f, rate in RATES.items()).any()
+
+    def _gather(self, m: Module, full: Signal, absorbed: Value) -> Signal:
+        """Fills the permutation's block. Returns a flag: it is the message's last."""
+        words, word = self.message, self.message.payload
+        suffix = Mux(Value.cast(self.function)[0], Const(_SHA3_SUFFIX, 8), Const(_SHAKE_SUFFIX, 8))
+        padded = Cat(
+            Mux(~word.last | (word.size > at), byte, Mux(word.size == at, suffix, 0))
+            for at, byte in enumerate(split(word.data, 8))
+        )
+        turn = Signal(RATE_LANES, init=1)
+        closed = Signal()
+        ended = Signal()
+        taking = words.valid & ~closed
+        closing = taking & (word.last | self._at_rate(lambda last: turn[last]))
+        m.d.comb += words.ready.eq(~closed)
+        with m.If(taking):
+            m.d.sync += [turn.eq(turn << 1), closed.eq(closing), ended.eq(word.last)]
+        m.d.sync += full.eq(delayed_flag(m, closing, 1) | (full & ~absorbed))
+        with m.If(absorbed):
+            m.d.sync += [turn.eq(1), closed.eq(ended)]
+
+        # Emptying the block takes a cycle of its own, so that its reset comes from a flip-flop.
+        emptying = Signal(init=1)
+        m.d.sync += emptying.eq(absorbed)
+        entering, writing = registered(m, padded), delayed_flag(m, Mux(taking, turn, 0), 1)
+        lanes: list[Value] = [Const(0, LANE_BITS)] * RATE_LANES
+        for index in range(self._most_lanes):
+            lanes[index] = lane = Signal(LANE_BITS, reset_less=True, name="block")
+            with m.If(emptying):
+                m.d.sync += lane.eq(0)
+            with m.Elif(writing[index]):
+                m.d.sync += lane.eq(entering)
+        for last in sorted({rate - 1 for rate in RATES.values()}):
+            ends_here = self._at_rate(lambda lane, last=last: Const(lane == last))
+            lanes[last] = lanes[last] | registered(m, ended & ends_here).shift_left(LANE_BITS - 1)
+        m.d.comb += self._permutation.block.eq(Cat(lanes))
+        return ended
+
+
+COMMAND = data.StructLayout({"sha3": 1, "words": 16, "stronger": 1})
+
+
 class Sponge(wiring.Component):
-    """SHAKE-128 and SHA3-256 (FIPS 202) of a message of any length.
+    """SHAKE-128, SHAKE-256, SHA3-256 and SHA3-512 (FIPS 202) of a message of any length.
 
     Send a command, then the message, and take the output. Hashes follow one another without a
     reset. A block is gathered while the one before it is permuted.
@@ -75,7 +193,8 @@ class Sponge(wiring.Component):
     Ports
     -----
     command : in
-        The function, and how many words of output to give, less one (3 for SHA3-256).
+        SHAKE-128 or, with `sha3`, SHA3-256; with `stronger`, SHAKE-256 or SHA3-512. `words` is how
+        many words of output to give, less one: 3 for SHA3-256, and 7 for SHA3-512.
     message : in
         Eight bytes a word, lowest first. The word marked `last` holds only `size` bytes, 0 to 7,
         so a message of whole words ends with an empty one.
@@ -88,7 +207,7 @@ class Sponge(wiring.Component):
     digest: stream.Interface
 
     def __init__(self, fold: int = 1) -> None:
-        self._permutation = Permutation(fold)
+        self._hash = Hash(fold)
         super().__init__(
             {
                 "command": In(stream.Signature(COMMAND)),
@@ -98,72 +217,24 @@ class Sponge(wiring.Component):
         )
 
     def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.submodules.commands = commands = SkidBuffer(COMMAND)
-        m.submodules.words = words = SkidBuffer(MESSAGE_WORD)
+        m, core = Module(), self._hash
         m.submodules.output = output = SkidBuffer(LANE_BITS)
-        wiring.connect(m, wiring.flipped(self.command), commands.i)
-        wiring.connect(m, wiring.flipped(self.message), words.i)
         wiring.connect(m, output.o, wiring.flipped(self.digest))
-
-        # The command stays in its buffer until the hash is over; then the rest starts afresh.
-        over = Signal()
-        wants_word = Signal()
-        inner = Module()
-        core = self._permutation
-        full = Signal()
-        inner.submodules.permutation = EnableInserter(full | ~core.absorbing)(core)
-        command = commands.o.payload
-        sha3 = command.function == Function.SHA3_256
-        self._absorb(inner, commands.o.valid, sha3, words.o, wants_word, full)
-        lane, valid = core.lanes.payload, core.lanes.valid
-        sent = Signal.like(command.words)
-        with inner.If(valid):
-            inner.d.sync += [sent.eq(sent + 1), over.eq(sent == command.words)]
-        m.submodules.inner = EnableInserter(output.i.ready)(ResetInserter(over)(inner))
+        idle = Signal(init=1)
+        m.submodules.hash = ResetInserter(idle)(core)
+        command = Signal(COMMAND)
+        with m.If(idle):
+            m.d.sync += [command.eq(self.command.payload), idle.eq(~self.command.valid)]
+        with m.Elif(core.digest.valid & output.i.ready):
+            m.d.sync += [command.words.eq(command.words - 1), idle.eq(command.words == 0)]
         m.d.comb += [
-            output.i.payload.eq(lane),
-            output.i.valid.eq(valid & ~over),
-            commands.o.ready.eq(over & output.i.ready),
-            words.o.ready.eq(wants_word & output.i.ready),
+            self.command.ready.eq(idle),
+            Value.cast(core.function).eq(Cat(command.sha3, command.stronger)),
+            core.message.payload.eq(self.message.payload),
+            core.message.valid.eq(self.message.valid),
+            self.message.ready.eq(core.message.ready & ~idle),
+            output.i.payload.eq(core.digest.payload),
+            output.i.valid.eq(core.digest.valid & ~idle),
+            core.digest.ready.eq(output.i.ready),
         ]
         return m
-
-    def _absorb(
-        self,
-        m: Module,
-        begun: Value,
-        sha3: Value,
-        words: stream.Interface,
-        wants_word: Signal,
-        full: Signal,
-    ) -> None:
-        core, word = self._permutation, words.payload
-        block = Signal.like(core.block, reset_less=True)
-        index = Signal(range(RATE_LANES))
-        gathering = Signal()
-        ended = Signal()
-        beyond_rate = Signal()
-        m.d.comb += [
-            core.block.eq(block),
-            core.more.eq(full | gathering),
-            wants_word.eq(gathering & ~ended & ~beyond_rate),
-        ]
-        with m.If(begun & ~full & ~ended):
-            m.d.sync += gathering.eq(1)
-        with m.If(full & core.absorbed):
-            m.d.sync += full.eq(0)
-
-        suffix = Mux(sha3, Const(_SHA3_SUFFIX, 8), Const(_SHAKE_SUFFIX, 8))
-        padded = Cat(
-            Mux(~word.last | (word.size > at), byte, Mux(word.size == at, suffix, 0))
-            for at, byte in enumerate(split(word.data, 8))
-        )
-        ends_rate = index == Mux(sha3, SHA3_LANES - 1, RATE_LANES - 1)
-        with m.If(gathering & (words.valid | ~wants_word)):
-            ending = ended | (wants_word & word.last)
-            lane = Mux(wants_word, padded, 0) | (ending & ends_rate).shift_left(63)
-            m.d.sync += [block.eq(Cat(block[LANE_BITS:], lane)), ended.eq(ending)]
-            m.d.sync += [index.eq(index + 1), beyond_rate.eq(beyond_rate | ends_rate)]
-            with m.If(index == RATE_LANES - 1):
-                m.d.sync += [index.eq(0), beyond_rate.eq(0), gathering.eq(0), full.eq(1)]

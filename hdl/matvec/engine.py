@@ -64,6 +64,7 @@ class Engine(wiring.Component):
         most_terms: int,
         halved: bool = False,
         dsp_products: bool = True,
+        unreduced: bool = False,
     ) -> None:
         """The transform is in place with that many `butterflies`, or with `None` streaming."""
         if butterflies is None:
@@ -73,7 +74,14 @@ class Engine(wiring.Component):
         core = with_lanes(native, lanes)
         style = replace(style, dsp_product=style.dsp_product and dsp_products)
         products = Products(
-            ring, style, lanes, slots, most_terms, halved=halved, gapless=core is native
+            ring,
+            style,
+            lanes,
+            slots,
+            most_terms,
+            halved=halved,
+            gapless=core is native,
+            unreduced=unreduced,
         )
         self.ring, self._core, self._products = ring, core, products
         word, kept = stream.Signature(len(core.operands.payload)), products.kept.payload.shape()

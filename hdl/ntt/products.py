@@ -57,8 +57,13 @@ class Products(wiring.Component):
         *,
         halved: bool = False,
         gapless: bool = False,
+        unreduced: bool = False,
     ) -> None:
-        """If each transform is kept at a word a cycle, its first word already fills the slot."""
+        """If each transform is kept at a word a cycle, its first word already fills the slot.
+
+        With `unreduced`, `factors` may hold any values that fit their bits.
+        """
+        self._factors = Range.of_bits(ring.bits) if unreduced else Range.residues(ring.q)
         self._gapless = gapless
         self.ring, self._style, self._lanes = ring, style, lanes
         self._slots, self._most_terms, self._beats = slots, most_terms, 1 + halved
@@ -172,7 +177,7 @@ class Products(wiring.Component):
     def _multiply(self, pipe: Pipeline, kept: Value, beat: Value) -> list[Term]:
         """The partly reduced products of this cycle, in registers."""
         ring, residues = self.ring, Range.residues(self.ring.q)
-        a = [pipe.input(residues, value) for value in split(self.factors.payload, ring.bits)]
+        a = [pipe.input(self._factors, value) for value in split(self.factors.payload, ring.bits)]
         b = [pipe.input(residues, value, _READ_LATENCY) for value in split(kept, ring.bits)]
         if ring.complete:
             sums = [[pair] for pair in zip(a, b, strict=True)]

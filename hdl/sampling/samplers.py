@@ -1,4 +1,4 @@
-"""NewHope's two samplers. Each takes a 64-bit lane of SHAKE a cycle, and never stalls."""
+"""The samplers of NewHope and ML-KEM. Each takes a word of SHAKE a cycle, and never stalls."""
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
@@ -11,10 +11,11 @@ from hdl.streams import delayed, delayed_flag, registered
 PARSED_BITS = 16
 NOISE_BITS = 6
 NOISE_BOUND = 16
+SMALL_NOISE_BITS = 3
 
 
 class Parse(wiring.Component):
-    """Rejection sampling: keeps the 16-bit words below the largest multiple of q that fits.
+    """Rejection sampling: keeps the words of `bits` bits below the largest multiple of q that fits.
 
     Four words enter at a time, and those kept leave in order, four at a time. They are uniform
     mod q but not reduced, since a multiplier takes them as they are. A reset drops a partial four.
@@ -22,7 +23,7 @@ class Parse(wiring.Component):
     Ports
     -----
     i : in
-        Four 16-bit words, the first lowest.
+        Four words, the first lowest.
     o : out
         The next four that were kept.
     """
@@ -32,15 +33,15 @@ class Parse(wiring.Component):
     lanes = LANE_BITS // PARSED_BITS
     latency = 4
 
-    def __init__(self, q: int) -> None:
-        self.limit = (1 << PARSED_BITS) // q * q
-        super().__init__({"i": In(flow(LANE_BITS)), "o": Out(flow(LANE_BITS))})
+    def __init__(self, q: int, bits: int = PARSED_BITS) -> None:
+        self.bits, self.limit = bits, (1 << bits) // q * q
+        super().__init__({"i": In(flow(self.lanes * bits)), "o": Out(flow(self.lanes * bits))})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         kept = Signal(self.lanes)
         waiting = Signal(range(self.lanes))
-        below = Cat(word < self.limit for word in split(self.i.payload, PARSED_BITS))
+        below = Cat(word < self.limit for word in split(self.i.payload, self.bits))
         m.d.sync += kept.eq(Mux(self.i.valid, below, 0))
         total = waiting + lookup(kept, 3, int.bit_count)
         m.d.sync += waiting.eq(total)
@@ -52,9 +53,9 @@ class Parse(wiring.Component):
         outputs = []
         for slot in range(self.lanes):
             source = lookup(Cat(kept, waiting), 2, lambda state, slot=slot: _source(state, slot))
-            routed = registered(m, words.word_select(registered(m, source), PARSED_BITS))
+            routed = registered(m, words.word_select(registered(m, source), self.bits))
             occupied = delayed(m, waiting > slot, 2)
-            held = Signal(PARSED_BITS, reset_less=True)
+            held = Signal(self.bits, reset_less=True)
             with m.If(fills | ~occupied):
                 m.d.sync += held.eq(routed)
             outputs.append(registered(m, Mux(occupied, held, routed)))
@@ -109,7 +110,46 @@ class Binomial(wiring.Component):
         return m
 
 
+def small_binomial(bits: Value) -> Value:
+    """ML-KEM's noise, in `SMALL_NOISE_BITS`: the ones in the low half less those in the high."""
+    eta = len(bits) // 2
+
+    def sample(value: int) -> int:
+        return (value % (1 << eta)).bit_count() - (value >> eta).bit_count()
+
+    return lookup(bits, SMALL_NOISE_BITS, sample).as_signed()
+
+
+class SmallBinomial(wiring.Component):
+    """The centred binomial noise of FIPS 203, for η = 2 or 3.
+
+    Ports
+    -----
+    i : in
+        2η random bits for each of eight samples.
+    o : out
+        The samples, each three bits in two's complement.
+    """
+
+    i: stream.Interface
+    o: stream.Interface
+    lanes = 8
+    latency = 1
+
+    def __init__(self, eta: int) -> None:
+        self._eta = eta
+        takes, gives = 2 * eta * self.lanes, SMALL_NOISE_BITS * self.lanes
+        super().__init__({"i": In(flow(takes)), "o": Out(flow(gives))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        samples = Cat(map(small_binomial, split(self.i.payload, 2 * self._eta)))
+        m.d.comb += self.o.payload.eq(registered(m, samples))
+        m.d.comb += self.o.valid.eq(delayed_flag(m, self.i.valid, self.latency))
+        return m
+
+
 def noise_residue(sample: Value, q: int, factor: int = 1) -> Value:
     """sample·factor in [0, q), from a table."""
-    half = 1 << NOISE_BITS - 1
+    half = 1 << len(sample) - 1
     return lookup(sample, q.bit_length(), lambda bits: ((bits ^ half) - half) * factor % q)
