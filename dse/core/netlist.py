@@ -12,6 +12,8 @@ from amaranth.back import rtlil  # pyright: ignore[reportAttributeAccessIssue]
 from amaranth.hdl._ir import PortDirection  # pyright: ignore[reportAttributeAccessIssue]
 from amaranth.lib import data, stream, wiring
 
+from hdl.arith.uses import Use, noting
+
 TOP = "top"
 #: In the name of a harness's port, this stands before the name of the core's port that it joins.
 CORE_PORT = "@"
@@ -45,6 +47,7 @@ class Netlist:
     #: If the circuit's ports are not the streams, Yosys's JSON of the AND gates, inverters and
     #: flip-flops that stand between. They are simulated with its netlist, and never counted.
     harness: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    reducers: tuple[Use, ...] = field(default=(), compare=False, repr=False)
 
     @cached_property
     def key(self) -> str:
@@ -79,8 +82,9 @@ def readable_rtlil(circuit: wiring.Component, top: str = TOP) -> str:
 
 
 def elaborate(circuit: wiring.Component) -> Netlist:
-    text, original_names = _normalise(readable_rtlil(circuit))
-    return Netlist(text, stream_ports(circuit), original_names)
+    with noting() as uses:
+        text, original_names = _normalise(readable_rtlil(circuit))
+    return Netlist(text, stream_ports(circuit), original_names, reducers=tuple(uses))
 
 
 _NAME = re.compile(r"(?<!\S)\\\S+")

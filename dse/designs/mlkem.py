@@ -27,8 +27,6 @@ CAUSES = {
     Refusal.MODULUS: "modulus check: a coefficient of ek is 3329 or more",
     Refusal.HASH: "hash check: dk does not hold the hash of its ek",
 }
-#: No word moves for this long in the slowest decapsulation, with room to spare.
-_PATIENCE = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +108,14 @@ class MlKem(Design):
     def scheme(self) -> reference.MlKem:
         return reference.MlKem(**dataclasses.asdict(self.sizes))
 
+    @property
+    def _longest_silence(self) -> int:
+        """More cycles than a decapsulation would take if none of its steps overlapped."""
+        assert self.butterflies and self.fold
+        k, block = self.sizes.k, 24 * (self.fold + 1)
+        transforms = (3 * k + 2) * (RING.n * 4 // self.butterflies + 2 * RING.n)
+        return transforms + (k + 2) * k * (2 * RING.n + 5 * block) + 50 * block
+
     def circuit(self) -> core.MlKem:
         assert self.multipliers and self.fold and self.multiplier_dsps is not None
         return core.MlKem(
@@ -152,6 +158,9 @@ class MlKem(Design):
         figures["cycles_interval"] = trace[len(Operation)].first("command") - trace[0].first(
             "command"
         )
+        for seen in exchange:
+            for step, (start, end) in self.timeline(seen).items():
+                figures |= {f"{seen.name}_start_{step}": start, f"{seen.name}_end_{step}": end}
         return figures
 
     def answer(self, request: Request, simulate: Simulate) -> Answer:
@@ -166,7 +175,8 @@ class MlKem(Design):
         }[op]
         given = b"".join(hex_bytes(request, name, size) for name, size in takes.items())
         try:
-            [seen] = simulate([phase(op, given, sum(gives.values()))])
+            asked = phase(op, given, sum(gives.values()))
+            [seen] = simulate([dataclasses.replace(asked, patience=self._longest_silence)])
         except WrongResult:
             # A phase cannot wait for either of two streams, so a refusal takes a second run.
             [seen] = simulate([refusal(op, given)])
@@ -182,7 +192,7 @@ def phase(op: Operation, given: bytes, answer: bytes | int, *, stalls: bool = Fa
     """An operation whose answer is checked, or else is that many bytes long."""
     wanted = answer // WORD_BYTES if isinstance(answer, int) else to_words(answer)
     feed = {"command": [op.value], "inbound": to_words(given)}
-    return Phase(op.name.lower(), feed, {"outbound": wanted}, stalls=stalls, patience=_PATIENCE)
+    return Phase(op.name.lower(), feed, {"outbound": wanted}, stalls=stalls)
 
 
 def refusal(
@@ -190,7 +200,7 @@ def refusal(
 ) -> Phase:
     feed = {"command": [op.value], "inbound": to_words(given)}
     wanted = 1 if cause is None else [cause.value]
-    return Phase("refusal", feed, {"refused": wanted}, stalls=stalls, patience=_PATIENCE)
+    return Phase("refusal", feed, {"refused": wanted}, stalls=stalls)
 
 
 @functools.cache

@@ -50,3 +50,13 @@ def iterative_peers(target: str = "ecp5", weights: Area = DEFAULT) -> pd.DataFra
     """Those of `peers` whose `cycles` is one transform's latency. A pipeline's is its interval."""
     cores = peers(target, weights)
     return cores.loc[~cores["note"].str.startswith("pipelined")]
+
+
+def published_cores(name: str, weights: Area = DEFAULT) -> pd.DataFrame:
+    """`ntt_cores` or `ml_kem_cores` in the columns of a result. A `label` names the evidence."""
+    cores = published(name)
+    source = cores["tool"] + ", " + cores["evidence"]
+    labelled = cores.assign(
+        target=cores.get("target", "xc7"), label=cores["design"] + " (" + source + ")"
+    )
+    return with_metrics(labelled, weights)

@@ -17,9 +17,10 @@ FIGURES = ["cycles", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_u
 LACKING = "These results lack the rows for this."
 
 _CHOICES = ["reducer", "dsp_constants", "dsp_product", "adders_per_stage", "columns", "ram", "rom"]
+_CHOICES += ["lanes", "dsp_shape"]
 _COLUMNS = ["ring", "n", "q", "arch", "butterflies", *_CHOICES, *FIGURES, "parameters"]
 _COLUMNS += ["fmax_min_mhz", "fmax_max_mhz", "cycles_latency"]
-_COLUMNS += ["cycles_inverse", "cycles_multiply", "cycles_multiply_io"]
+_COLUMNS += ["cycles_inverse", "cycles_multiply", "cycles_multiply_io", "cycles_interval", "modes"]
 _OWN_COLUMNS = ["design", "target", "n", "q", "root", "butterflies"]
 
 

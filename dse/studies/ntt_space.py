@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from dse.analysis import plots
 from dse.analysis.selection import on_commonest_device
 from dse.results.area import DEFAULT, Area, with_metrics
-from dse.results.published import iterative_peers
+from dse.results.published import iterative_peers, published_cores
 from dse.studies.cores import (
     FIGURES,
     HEADLINE_RINGS,
@@ -81,6 +81,18 @@ def front(results: pd.DataFrame, ring: str) -> Figure:
         own = own.loc[own["target"] == "ecp5"]
         rows = on_commonest_device(pd.concat([rows, own.assign(reducer=own["design"])]))
     return plots.area_time(rows, colour="reducer", label=size_label, peers=others, title=ring)
+
+
+def beside_published(results: pd.DataFrame, ring: str) -> Figure:
+    """Papers give 7-series figures, where this flow has no clock, so cycles stand for time."""
+    return plots.area_time(
+        _of(defaults(results, "xc7"), ring),
+        label=size_label,
+        x="cycles",
+        peers=_of(iterative_peers("xc7"), ring),
+        published=_of(published_cores("ntt_cores"), ring),
+        title=f"{ring} on xc7",
+    )
 
 
 def _by_size(rows: pd.DataFrame, figure: str) -> pd.DataFrame:

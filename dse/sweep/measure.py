@@ -4,6 +4,7 @@ Whatever goes wrong becomes a row that says why.
 """
 
 import traceback
+from dataclasses import replace
 from pathlib import Path
 
 from dse import user
@@ -15,6 +16,7 @@ from dse.sweep.keys import Elaboration
 from dse.sweep.outcome import Job, Outcome
 from dse.verify import rtl
 from dse.verify.netlist import check_netlist
+from dse.verify.proof import are_proved
 from hdl.errors import ParameterError
 
 _STATUS = {
@@ -50,13 +52,25 @@ def _measure(job: Job, outcome: Outcome) -> None:
     outcome.contents = memo.contents_of(point, memo.loaded_source()) or built.contents
     memo.recall(job, outcome)
     if outcome.row and not _is_miscounted(built, outcome):
+        if not job.keys_only:
+            _add_proof(built, outcome)
         return
     if job.keys_only and not outcome.row:
         return
     # New figures get the keys of the very circuit that is measured, not remembered ones.
     outcome.contents, outcome.is_new = built.contents, True
     outcome.keys = built.contents.keys(design, point.flow)
+    # A reducer that is wrong for any input is found before the tools run.
+    are_proved(built.simulated.reducers)
     outcome.row = _new_row(job, built, outcome)
+    _add_proof(built, outcome)
+
+
+def _add_proof(built: Elaboration, outcome: Outcome) -> None:
+    row = outcome.row
+    if row and row.status is Status.OK and "proof" not in row.checked:
+        if are_proved(built.simulated.reducers):
+            outcome.row, outcome.is_new = replace(row, checked=(*row.checked, "proof")), True
 
 
 def _is_miscounted(built: Elaboration, outcome: Outcome) -> bool:

@@ -9,6 +9,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.hdl._ast import Assign
 
 from hdl.arith.ranges import Range
+from hdl.arith.uses import Use, note
 from hdl.blocks.delays import Delays
 from hdl.blocks.logic import table_columns, table_entry
 from hdl.devices import DSP_AREA
@@ -80,12 +81,19 @@ class Pipeline:
         self.adders_per_stage = adders_per_stage
         #: An estimate in 4-input LUTs: one for each bit of an adder or multiplexer.
         self.area = 0
+        self.uses: list[Use] = []
         self._enable = enable
         self._wires: list[Assign] = []
         self._registers: list[Assign] = []
         self._lines: list[tuple[Signal, Value, int]] = []
 
+    @property
+    def statements(self) -> list[Assign]:
+        """Each signal's one assignment. With the registers taken for wires, they are the sums."""
+        return [*self._wires, *self._registers]
+
     def emit(self, m: Module) -> None:
+        note(self.uses)
         m.d.comb += self._wires
         if self._enable is None:
             m.d.sync += self._registers

@@ -1,4 +1,4 @@
-"""Cuts 64-bit words into items of a few bits, and joins such items into words, lowest bits first."""
+"""Cuts 64-bit words into items of a few bits, and joins items into words, lowest bits first."""
 
 from collections.abc import Sequence
 from math import gcd

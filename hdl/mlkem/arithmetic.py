@@ -50,7 +50,7 @@ class Arithmetic:
     def _counted(
         self, settings: Settings, step: Value, each: int = 1
     ) -> tuple[Signal, Signal, Value]:
-        """Counts the step's `count` runs of `each`. Gives the run, whether more are due, and the end."""
+        """Counts `count` runs of `each`. Gives the run, whether more are due, and the end."""
         m = self._m
         run = Signal(range(2 * self._p.k), name="run")
         due = Signal()

@@ -10,7 +10,7 @@ from hdl.streams import delayed_flag
 
 
 class Settings:
-    """Those of whichever of `jobs` runs. They hold from the pulse of `start`, and while `active`."""
+    """Those of whichever of `jobs` runs. They hold while `active`, from the pulse of `start`."""
 
     def __init__(self, m: Module, control: Control, *jobs: Job) -> None:
         self._m, self._control, self._jobs = m, control, jobs

@@ -26,7 +26,8 @@ class NttCore(wiring.Component):
     """A core takes a command, then its operands, computes, and sends the result.
 
     Operations follow one another without a reset, and their cycle counts do not depend on the data.
-    A word holds `lanes` consecutive coefficients, the first in its lowest bits.
+    A word holds `lanes` consecutive coefficients, the first in its lowest bits. For a sum of
+    products, such as A·s + e, the design `matvec` is several times faster: it keeps its operands.
 
     Ports
     -----

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.ranges import Range
+from hdl.arith.uses import Use
 from hdl.errors import BrokenRule
 
 #: Every reducer by name. Defining a subclass of `Reducer` adds it.
@@ -20,8 +21,12 @@ def _giving_a_term(owner: str, name: str, method: Any) -> Callable[..., Term]:
         raise BrokenRule(f"{owner}.{name} must take (self, pipe, x)") from None
 
     @functools.wraps(method)
-    def checked(*arguments: Any) -> Term:
-        if not isinstance(result := method(*arguments), Term):
+    def checked(self: "Reducer", pipe: Pipeline, x: Term) -> Term:
+        # A method that this one calls is part of it, and no use of its own.
+        uses = [*pipe.uses, Use(self, name, x.range)]
+        result = method(self, pipe, x)
+        pipe.uses = uses
+        if not isinstance(result, Term):
             raise BrokenRule(f"{owner}.{name} must return a Term, not {type(result).__name__}")
         return result
 

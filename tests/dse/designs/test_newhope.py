@@ -8,7 +8,7 @@ from dse import designs
 from dse.core.errors import BadInput
 from dse.designs.newhope import NewHope, finish, key_of, offer, refusal, respond, sent
 from dse.reference import newhope as reference
-from dse.sim import compiled
+from dse.sim import Phase, compiled
 from hdl.errors import ParameterError
 from hdl.newhope.plans import TRANSFERS, plan
 
@@ -184,3 +184,28 @@ def test_a_bad_request_names_its_cause(design, given, cause):
 def test_an_impossible_point_names_the_way_out(parameters, cause):
     with pytest.raises(ParameterError, match=cause):
         designs.create("newhope", parameters)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        pytest.param(NewHope(role="bob", butterflies=1, fold=8), id="bob"),
+        pytest.param(ALICE, id="alice", marks=slow),
+        pytest.param(NewHope(schedule="kuo"), id="alice, kuo", marks=slow),
+        pytest.param(NewHope(role="bob", schedule="kuo", butterflies=1), id="bob, kuo", marks=slow),
+    ],
+)
+def test_no_register_or_memory_depends_on_the_random_bytes_after_an_exchange(design):
+    netlist, alice = design.netlist(), reference.Alice.from_random(secret("peer"))
+    msg_b = reference.Bob.from_random(secret("peer"), alice.msg_a).msg_b
+
+    def state(random, wait):
+        own = (
+            [offer(random), finish(msg_b)]
+            if design.role == "alice"
+            else [respond(random, alice.msg_a)]
+        )
+        return compiled.final_state(netlist, [*own, Phase("idle", min_cycles=wait)])
+
+    for wait, is_wiped in ((0, False), (16_000, True)):
+        assert (state(secret("one"), wait) == state(secret("other"), wait)) == is_wiped

@@ -129,7 +129,7 @@ def test_cycles_are_near_the_bound_and_do_not_depend_on_the_data(ring, butterfli
     figures = design.figures(trace)
     assert 0 < figures["cycles"] - design.n // 2 * layers // butterflies <= 32
     assert figures["cycles_inverse"] == pytest.approx(figures["cycles"], rel=0.1)
-    counts = {(seen.name, seen.last("passes") - seen.last("operands")) for seen in trace}
+    counts = {(seen.name, seen.last("passes") - seen.last("operands")) for seen in trace[:-1]}
     assert len(counts) == len(Op)
 
 

@@ -11,7 +11,13 @@ from dse.export.evidence import Evidence
 from dse.verify.rtl import Passed
 
 POINTS = [
-    pytest.param(name, variant, id=f"{name} {words(variant)}".strip().replace(" ", "-"))
+    pytest.param(
+        name,
+        variant,
+        id=f"{name} {words(variant)}".strip().replace(" ", "-"),
+        # Icarus takes minutes over the bench of a whole ML-KEM.
+        marks=[pytest.mark.slow] * (name == "ml-kem"),
+    )
     for name in designs.names()
     for variant in ({}, *designs.family(name).variants)
 ]

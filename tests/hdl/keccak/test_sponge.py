@@ -36,3 +36,7 @@ def test_keccak_matches_hashlib_on_any_message(message, length):
     assert shake["digest"] == hashlib.shake_128(message).hexdigest(length)
     sha3 = ask(op="sha3_256", message=message.hex())
     assert sha3["digest"] == hashlib.sha3_256(message).hexdigest()
+    shake = ask(op="shake256", message=message.hex(), length=length)
+    assert shake["digest"] == hashlib.shake_256(message).hexdigest(length)
+    sha3 = ask(op="sha3_512", message=message.hex())
+    assert sha3["digest"] == hashlib.sha3_512(message).hexdigest()
