@@ -191,7 +191,7 @@ def answer(results: pd.DataFrame) -> str:
     return (
         f"The default ML-KEM-768 takes {row['luts']:,.0f} LUTs and {row['cycles']:,.0f} cycles on "
         f"xc7, or {row['lut_cycles']:.0f} million LUT-cycles. The best other figure is "
-        f"{best['merit']:.0f} million, from {best['label']}. That product leaves out this circuit's "
+        f"{best['merit']:.0f} million, from {best['label']}. That leaves out this circuit's "
         f"{row['dsps']:.0f} DSPs and {row['brams']:.0f} block RAMs, and the "
         f"{row['cycles_wipe']:,.0f} cycles in which it wipes its secrets after each operation."
     )

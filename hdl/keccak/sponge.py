@@ -8,13 +8,17 @@ from amaranth.lib.wiring import In, Out
 
 from hdl.blocks.counters import Count
 from hdl.blocks.logic import flow, split
+from hdl.blocks.queues import Queue
 from hdl.keccak.permutation import RATE_LANES, Permutation
-from hdl.keccak.steps import LANE_BITS
-from hdl.streams import SkidBuffer, delayed_flag, registered
+from hdl.keccak.steps import LANE_BITS, ROUNDS
+from hdl.streams import delayed_flag, registered
 
 SEED_BITS = 256
 SHA3_LANES = 17
 _SHAKE_SUFFIX, _SHA3_SUFFIX = 0x1F, 0x06
+#: The cycles that a permutation may run before its next block is whole: not quite all its rounds.
+_HEAD_START = ROUNDS - 2
+_QUEUED_WORDS = 8
 
 
 class Function(enum.Enum, shape=2):
@@ -82,7 +86,7 @@ MESSAGE_WORD = data.StructLayout({"data": LANE_BITS, "size": 3, "last": 1})
 
 
 class Hash(wiring.Component):
-    """One hash between two resets. It squeezes for as long as its output is taken.
+    """One hash between two resets. It squeezes for as long as it is not paused.
 
     A block is gathered while the one before it is permuted. No message may fill more than
     `most_lanes` lanes of a block, which saves the registers of the others.
@@ -94,15 +98,17 @@ class Hash(wiring.Component):
     message : in
         Eight bytes a word, lowest first. The word marked `last` holds only `size` bytes, 0 to 7,
         so a message of whole words ends with an empty one.
-    digest : out
-        Eight bytes a word, lowest first. `ready` pauses the permutation, so it must not wait for
-        `valid`, and should come from a flip-flop.
+    pause : in
+        No word of the digest comes in the next cycle.
+    digest : out, no back-pressure
+        Eight bytes a word, lowest first.
     ends_block : out
         High with the last word of each block.
     """
 
     function: Signal
     message: stream.Interface
+    pause: Signal
     digest: stream.Interface
     ends_block: Signal
 
@@ -112,7 +118,8 @@ class Hash(wiring.Component):
             {
                 "function": In(Function),
                 "message": In(stream.Signature(MESSAGE_WORD)),
-                "digest": Out(stream.Signature(LANE_BITS)),
+                "pause": In(1),
+                "digest": Out(flow(LANE_BITS)),
                 "ends_block": Out(1),
             }
         )
@@ -121,10 +128,18 @@ class Hash(wiring.Component):
         m, core = Module(), self._permutation
         full = Signal()
         more = Signal(init=1)
-        advance = (full | ~core.absorbing) & (more | self.digest.ready)
+        # This enables 3,000 flip-flops, so it comes from one, and must be decided early.
+        advance = Signal()
+        absorbed = core.absorbed & advance
+        head_start = Signal(range(_HEAD_START + 1))
+        with m.If(absorbed):
+            m.d.sync += head_start.eq(_HEAD_START)
+        with m.Elif(head_start.any()):
+            m.d.sync += head_start.eq(head_start - 1)
+        m.d.sync += advance.eq(Mux(more, full | head_start.any(), ~self.pause))
         m.submodules.permutation = EnableInserter(advance)(core)
-        ended = self._gather(m, full, full & core.absorbed)
-        with m.If(full & core.absorbed & ended):
+        ended = self._gather(m, full, absorbed)
+        with m.If(absorbed & ended):
             m.d.sync += more.eq(0)
 
         lane = Count(m, RATE_LANES, core.lanes.valid & advance, "lane")
@@ -134,7 +149,7 @@ class Hash(wiring.Component):
         m.d.comb += [
             core.more.eq(more),
             self.digest.payload.eq(core.lanes.payload),
-            self.digest.valid.eq(core.lanes.valid & ~beyond_rate),
+            self.digest.valid.eq(core.lanes.valid & advance & ~beyond_rate),
             self.ends_block.eq(self._at_rate(lambda last: lane.value == last)),
         ]
         return m
@@ -218,14 +233,14 @@ class Sponge(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, core = Module(), self._hash
-        m.submodules.output = output = SkidBuffer(LANE_BITS)
+        m.submodules.output = output = Queue(LANE_BITS, _QUEUED_WORDS)
         wiring.connect(m, output.o, wiring.flipped(self.digest))
         idle = Signal(init=1)
         m.submodules.hash = ResetInserter(idle)(core)
         command = Signal(COMMAND)
         with m.If(idle):
             m.d.sync += [command.eq(self.command.payload), idle.eq(~self.command.valid)]
-        with m.Elif(core.digest.valid & output.i.ready):
+        with m.Elif(core.digest.valid):
             m.d.sync += [command.words.eq(command.words - 1), idle.eq(command.words == 0)]
         m.d.comb += [
             self.command.ready.eq(idle),
@@ -235,6 +250,6 @@ class Sponge(wiring.Component):
             self.message.ready.eq(core.message.ready & ~idle),
             output.i.payload.eq(core.digest.payload),
             output.i.valid.eq(core.digest.valid & ~idle),
-            core.digest.ready.eq(output.i.ready),
+            core.pause.eq(output.level >= _QUEUED_WORDS // 2 - 1),
         ]
         return m

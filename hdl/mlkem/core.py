@@ -88,7 +88,7 @@ class MlKem(wiring.Component):
         chosen = Signal(len(Operation))
         restart = Signal()
         control = Control(inner, Job, operations, [wiping, *chosen])
-        failed = self._build(inner, control, wiping, chosen)
+        failed = self._build(inner, m, control, wiping, chosen)
         m.submodules.inner = ResetInserter(restart)(inner)
 
         command, refused = self.command, self.refused
@@ -117,7 +117,9 @@ class MlKem(wiring.Component):
         ]
         return m
 
-    def _build(self, m: Module, control: Control, wiping: Value, chosen: Value) -> Value:
+    def _build(
+        self, m: Module, outer: Module, control: Control, wiping: Value, chosen: Value
+    ) -> Value:
         """Returns a flag that rises if a check of the key fails."""
         p = self._p
         store = Store(
@@ -125,7 +127,7 @@ class MlKem(wiring.Component):
         )
         store.load(self.inbound)
         store.send(self.outbound)
-        hashing = Hashing(m, control, store, p, self._fold)
+        hashing = Hashing(m, outer, control, store, p, self._fold)
         arithmetic = Arithmetic(m, control, p, self._engine, hashing, store)
         arithmetic.pack(wiping, in_dsps=self._in_dsps)
         m.d.sync += self._engine.divert.eq(wiping | chosen[Operation.KEYGEN.value])

@@ -15,7 +15,7 @@ from hdl.mlkem.plans import Job
 from hdl.mlkem.settings import Settings
 from hdl.mlkem.store import HASHES, Store
 from hdl.sampling.samplers import SMALL_NOISE_BITS, Parse, small_binomial
-from hdl.streams import delayed_flag, registered
+from hdl.streams import SkidBuffer, delayed_flag, registered
 
 _QUAD_BITS = Parse.lanes * RING.bits
 _QUADS = RING.n // Parse.lanes
@@ -32,19 +32,20 @@ class Hashing:
     """
 
     def __init__(
-        self, m: Module, control: Control, store: Store, p: ParameterSet, fold: int
+        self, m: Module, outer: Module, control: Control, store: Store, p: ParameterSet, fold: int
     ) -> None:
-        self._m, self._control, self._p = m, control, p
+        """What is reset for each hash goes in `outer`, so that no other reset slows that one."""
+        self._m, self._outer, self._control, self._p = m, outer, control, p
         self._settings = settings = Settings(m, control, *HASHES)
         self._run = Signal()
         self._over = Signal()
         self._hash = core = Hash(fold, SHA3_LANES)
-        m.submodules.hash = ResetInserter(~self._run)(core)
+        outer.submodules.hash = ResetInserter(~self._run)(core)
         function = settings.number(lambda step: step.function.value, "function")
         m.d.comb += Value.cast(core.function).eq(function)
 
         self._is_matrix = settings.flag(lambda step: Job.MATRIX in step.jobs, "is_matrix")
-        self._giving = core.digest.valid & core.digest.ready & self._run & ~self._over
+        self._giving = core.digest.valid & self._run & ~self._over
         lane = Signal(range(polynomial_words(2 * p.eta1)))
         with m.If(~self._run):
             m.d.sync += lane.eq(0)
@@ -55,7 +56,7 @@ class Hashing:
         entry_ends, pauses, has_room = self._sample_matrix()
         m.d.sync += self._over.eq(Mux(self._is_matrix, entry_ends, self._giving & is_last))
         # A digest must wait for the write port.
-        m.d.sync += core.digest.ready.eq(~pauses & ~store.is_loading)
+        m.d.comb += core.pause.eq(pauses | store.is_loading)
         is_digest = settings.flag(lambda step: Job.DIGEST in step.jobs, "is_digest")
         m.d.comb += [
             store.lane_valid.eq(self._giving & is_digest),
@@ -139,8 +140,9 @@ class Hashing:
         m, inner, lanes = self._m, Module(), self._hash.digest.payload
         inner.submodules.parse = parse = Parse(Q, RING.bits)
         m.submodules.matrix = queue = Queue(_QUAD_BITS, _QUEUED_ENTRIES * _QUADS, "block")
-        self.matrix = stream.Signature(LANES * RING.bits).create()
-        geared(m, queue.o, self.matrix)
+        m.submodules.matrix_pairs = pairs = SkidBuffer(LANES * RING.bits)
+        geared(m, queue.o, pairs.i)
+        self.matrix = pairs.o
 
         # Three lanes hold four quads, so Keccak pauses for the fourth.
         phase = Signal(2)
@@ -162,7 +164,7 @@ class Hashing:
             inner.d.sync += is_whole.eq(1)
         m.d.comb += [queue.i.valid.eq(keeping), queue.i.payload.eq(parse.o.payload)]
         block_parsed = delayed_flag(inner, taking & self._hash.ends_block, Parse.latency + 3)
-        m.submodules.sampling = ResetInserter(~self._run)(inner)
+        self._outer.submodules.sampling = ResetInserter(~self._run)(inner)
 
         waiting = Signal(range(_QUEUED_ENTRIES))
         self.takes_entry = Signal()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream
 
+from hdl.blocks.gearboxes import join
 from hdl.blocks.logic import split
 from hdl.blocks.memories import Buffer
 from hdl.blocks.packing import WORD_BITS
@@ -12,7 +13,7 @@ from hdl.blocks.scheduler import Control, ask
 from hdl.blocks.wiping import Wipe
 from hdl.mlkem.plans import Job, Region, Step
 from hdl.mlkem.settings import Settings
-from hdl.streams import delayed_flag, registered
+from hdl.streams import SkidBuffer, delayed_flag, registered
 
 HASHES = (Job.DIGEST, Job.NOISE, Job.MATRIX)
 
@@ -115,18 +116,18 @@ class Store:
         m, settings = self._m, Settings(self._m, self._control, Job.SEND)
         first, second = self.first.words, self.second.words
         chooses = settings.flag(lambda step: step.second.words, "chooses")
-        advance, giving = port.ready | ~port.valid, settings.active & first.valid
-        is_last = Signal()
-        with m.If(advance):
-            m.d.sync += [port.valid.eq(giving), is_last.eq(self.first.last)]
-            m.d.sync += port.payload.eq(
-                Mux(giving, Mux(self.differs, second.payload, first.payload), 0)
-            )
+        m.submodules.output = output = SkidBuffer(WORD_BITS, cleared=True)
+        join(m, output.o, port)
+        advance, giving = output.i.ready, settings.active & first.valid
+        chosen = Mux(self.differs, second.payload, first.payload)
+        m.d.comb += [output.i.valid.eq(giving), output.i.payload.eq(Mux(giving, chosen, 0))]
         ask(m, self.first.start, settings.start)
         ask(m, self.second.start, settings.start & chooses)
         ask(m, first.ready, settings.active & advance)
         ask(m, second.ready, chooses & advance)
-        self._control.finish(delayed_flag(m, port.valid & port.ready & is_last, 1), Job.SEND)
+        draining = Signal()
+        m.d.sync += draining.eq((settings.active & self.first.ends) | (draining & port.valid))
+        self._control.finish(draining & ~port.valid, Job.SEND)
 
     def _compare(self) -> None:
         m, settings = self._m, Settings(self._m, self._control, Job.COMPARE)
