@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import data, stream
 
 from hdl.blocks.counters import Count
-from hdl.blocks.gearboxes import geared
+from hdl.blocks.gearboxes import Gearbox, join
 from hdl.blocks.logic import split
 from hdl.blocks.packing import WORD_BITS, Unpacker
 from hdl.blocks.queues import Queue
@@ -141,7 +141,9 @@ class Hashing:
         inner.submodules.parse = parse = Parse(Q, RING.bits)
         m.submodules.matrix = queue = Queue(_QUAD_BITS, _QUEUED_ENTRIES * _QUADS, "block")
         m.submodules.matrix_pairs = pairs = SkidBuffer(LANES * RING.bits)
-        geared(m, queue.o, pairs.i)
+        m.submodules.matrix_quad = quad = Gearbox(_QUAD_BITS, LANES * RING.bits)
+        join(m, queue.o, quad.i)
+        join(m, quad.o, pairs.i)
         self.matrix = pairs.o
 
         # Three lanes hold four quads, so Keccak pauses for the fourth.

@@ -229,11 +229,12 @@ def _wipe(p: ParameterSet, at: Map) -> list[Step]:
 
     The comparisons only pass time: for the seed to be overwritten, and the last slot to be filled.
     """
-    pause, slots = Region(0, 16), 2 * p.k
+    # The first time round, the wipe's first word is whatever was waiting to be written.
+    seed, pause, slots = Region(SEED_WORDS, SEED_WORDS), Region(0, 16), 2 * p.k
     return [
         _step("wipe", Job.WIPE),
         _step("wipe_seed", Job.COMPARE, first=pause, second=pause),
-        _noise("wipe_noise", "wipe_seed", Region(0, SEED_WORDS), range(slots + 1), p.eta1),
+        _noise("wipe_noise", "wipe_seed", seed, range(slots + 1), p.eta1),
         _step("wipe_transform", Job.FORWARD, count=slots),
         _step("wipe_sums", Job.PRODUCTS, source=Source.ONES, count=1),
         _step("wipe_slots", Job.PACK, source=Source.SPECTRA, count=slots),

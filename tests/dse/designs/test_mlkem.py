@@ -94,7 +94,8 @@ def test_known_answers(name, vectors):
                 design.answer(case, simulate=None)
             continue
         answer = design.answer(case, lambda phases: run(phases, design))
-        if check := {"modulus", "hash"}.intersection(case["name"].split("-")[-1:]):
+        if case.get("refused"):
+            check = {"modulus", "hash"}.intersection(case["name"].split("-"))
             assert answer["refused"].startswith(f"{check.pop()} check"), case["name"]
             continue
         wanted = {"keygen": ("ek", "dk"), "encaps": ("c", "key"), "decaps": ("key",)}[case["op"]]
@@ -142,18 +143,10 @@ def state_after(phases, design=DEFAULT):
     return compiled.final_state(netlist(design), [*phases, Phase("idle", min_cycles=9000)])
 
 
-def with_rho(label):
-    """Another secret key and message under the usual public matrix, which is not wiped."""
-    _, z, m, ek, dk, *_ = exchange(label)
-    ek = ek[:-32] + EK[-32:]
-    dk = dk[: len(ek) - 32] + ek + hashlib.sha3_256(ek).digest() + z
-    key, c = library(DEFAULT)._encaps_internal(ek, m)
-    return m, ek, dk, c, key
-
-
 def ending(way, label):
-    m, ek, dk, c, key = with_rho(label)
+    d, z, m, ek, dk, c, key = exchange(label)
     return {
+        "keygen": [phase(KEYGEN, d + z, dk + ek)],
         "encaps": [phase(ENCAPS, ek + m, c + key)],
         "decaps": [phase(DECAPS, c + dk, key)],
         "rejection": [phase(DECAPS, flipped(c, 0) + dk, 32)],
@@ -168,16 +161,11 @@ def ending(way, label):
 @pytest.mark.parametrize(
     "design", [DEFAULT, pytest.param(MlKem(butterflies=1, fold=4), marks=slow)]
 )
-@pytest.mark.parametrize("way", ["encaps", "decaps", "rejection", "refusal", "reset"])
-def test_no_register_or_memory_depends_on_a_secret_afterwards(way, design):
+@pytest.mark.parametrize("way", ["keygen", "encaps", "decaps", "rejection", "refusal", "reset"])
+def test_only_the_public_matrix_outlasts_an_operation(way, design):
     first, second = (state_after(ending(way, label), design) for label in "ab")
     assert len(first) > 500
-    assert [name for name in first if first[name] != second[name]] == []
-
-
-def test_key_generation_leaves_only_its_public_matrix():
-    first, second = (state_after([phase(KEYGEN, seed(x) + seed(x * 2), 3584)]) for x in "ab")
-    assert all("matrix" in name for name in first if first[name] != second[name])
+    assert [name for name in first if first[name] != second[name] and "matrix" not in name] == []
 
 
 def test_that_inspection_does_find_a_secret_during_an_operation():
