@@ -53,7 +53,7 @@ def other_results(tmp_path):
 
 
 def test_the_suite_is_numbered_in_reading_order():
-    assert [path.name[:3] for path in PATHS] == [f"{number:02}-" for number in range(9)]
+    assert [path.name[:3] for path in PATHS] == [f"{number:02}-" for number in range(10)]
 
 
 @each_notebook
