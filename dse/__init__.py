@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dse.analysis.compare import compare
+    from dse.analysis.sets import estimate, find_sets
     from dse.analysis.summary import summary
     from dse.core.errors import BadInput
     from dse.results.area import Weights, with_metrics
     from dse.results.ranking import pareto
-    from dse.sweep.api import design, measure, run_sweep
+    from dse.sweep.api import design, measure, run_sweep, search
     from dse.sweep.plan import Sweep, grid, load_sweep
     from dse.sweep.stored import load_results
 
@@ -22,12 +23,15 @@ __all__ = [
     "Weights",
     "compare",
     "design",
+    "estimate",
+    "find_sets",
     "grid",
     "load_results",
     "load_sweep",
     "measure",
     "pareto",
     "run_sweep",
+    "search",
     "summary",
     "with_metrics",
 ]
@@ -38,7 +42,8 @@ _HOMES = {
     "dse.analysis.summary": ("summary",),
     "dse.analysis.compare": ("compare",),
     "dse.core.errors": ("BadInput",),
-    "dse.sweep.api": ("design", "measure", "run_sweep"),
+    "dse.sweep.api": ("design", "measure", "run_sweep", "search"),
+    "dse.analysis.sets": ("estimate", "find_sets"),
     "dse.sweep.plan": ("Sweep", "grid", "load_sweep"),
     "dse.sweep.stored": ("load_results",),
 }

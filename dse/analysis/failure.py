@@ -7,6 +7,7 @@ from dse.core.errors import BadInput
 from dse.reference import failure
 from dse.reference.noise import Distribution, Noise
 
+_MAX_N = 1 << 13
 _MAX_KEY_BITS = 16
 _MAX_Q = 1 << 62
 
@@ -58,6 +59,8 @@ def _tolerance(n: int, q: int, key_bits: int, entries: int) -> float:
     for name, value in (("n", n), ("key_bits", key_bits), ("entries", entries)):
         if value < 1:
             raise BadInput(f"{name}={value} is out of range: it must be at least 1")
+    if n > _MAX_N:
+        raise BadInput(f"n={n} is too large: the limit is {_MAX_N}")
     if key_bits > _MAX_KEY_BITS:
         raise BadInput(f"key_bits={key_bits} is out of range: use 1 to {_MAX_KEY_BITS}")
     if not 4 << key_bits <= q <= _MAX_Q:

@@ -1,7 +1,7 @@
 """Core-SVP estimates for LWE, by the method of Alkim, Ducas, Pöppelmann and Schwabe (2016).
 
-An attack is charged one call to a sieve in BKZ's block size b, and the secret is drawn like the
-noise. Only the primal and the dual attack are considered, so this serves to compare parameter
+An attack is charged one call to a sieve in BKZ's block size b.
+Only the primal and the dual attack are considered, so this serves to compare parameter
 sets and not to certify one.
 """
 
@@ -21,6 +21,9 @@ COST_MODELS = {
 }
 # The formula for BKZ's quality does not hold for smaller blocks.
 _SMALLEST_BLOCK = 50
+MAX_DIMENSION = 1 << 17
+#: No attack gains from more samples than this many for each unknown, and a thousand.
+_USEFUL_SAMPLES = 16
 
 
 @dataclass(frozen=True)
@@ -49,47 +52,61 @@ def core_svp(
     distribution: Distribution | float,
     *,
     model: str = "quantum",
-    samples: int | None = None,
+    samples: float | None = None,
+    secret: Distribution | float | None = None,
 ) -> Security:
     """The cost of both attacks, given up to `samples` LWE samples (by default 2n).
 
-    A number for `distribution` is its variance. A block size of 50 means 50 or less: broken.
+    The secret is drawn like the noise, unless `secret` is given. A number for either is its
+    variance. A block size of 50 means 50 or less: broken.
     """
     if model not in COST_MODELS:
         raise unknown("cost model", model, COST_MODELS)
-    is_number = isinstance(distribution, int | float)
-    variance = distribution if is_number else Noise.of(distribution).variance
     samples = 2 * n if samples is None else samples
     for name, value, least in (("n", n, 1), ("q", q, 2), ("samples", samples, 1)):
-        if value < least:
+        if not value >= least:
             raise BadInput(f"{name}={value} is out of range: it must be at least {least}")
-    if not variance > 0:
+    if n > MAX_DIMENSION:
+        raise BadInput(f"n={n} is too large: the limit is {MAX_DIMENSION}")
+    samples = int(min(samples, _USEFUL_SAMPLES * n + 1000))
+    log_sigma = _log_deviation(distribution)
+    # A smaller secret is scaled up to the noise's size, and the lattice's volume with it.
+    stretch = 0 if secret is None else log_sigma - _log_deviation(secret)
+    log_q = math.log2(q)
+    b = np.arange(_SMALLEST_BLOCK, max(n + samples, _SMALLEST_BLOCK) + 1)
+    log_delta = np.log2((np.pi * b) ** (1 / b) * b / (2 * np.pi * np.e)) / (2 * (b - 1))
+    sieve = COST_MODELS[model] * b
+
+    # Both attacks want the dimension d in which d·log δ + n/d·log q is least.
+    volume = n * max(log_q - stretch, 0)
+    below = np.floor(np.sqrt(volume / log_delta))
+    options = np.clip([below, below + 1], n + 1, n + samples)
+    lengths = options * log_delta + volume / options
+    d, log_length = np.where(lengths[0] <= lengths[1], *options), lengths.min(axis=0)
+
+    def cheapest(bits: np.ndarray) -> Attack:
+        at = int(bits.argmin())
+        if math.isinf(bits[at]):
+            return Attack(math.inf, None, None)
+        return Attack(float(bits[at]), int(b[at]), int(d[at]) - n)
+
+    # Primal: the noise, projected on the last b Gram-Schmidt vectors, is shorter than they are.
+    margin = (2 * b - 1) * log_delta + log_q - log_length - log_sigma - np.log2(b) / 2
+    # Dual: a vector of length l distinguishes with advantage exp(-2π²(lσ/q)²). It takes
+    # 1/advantage² of them, each sieve yields a whole list, and there are only q^d.
+    tau = 2 ** np.minimum(log_length + log_sigma - log_q, 64)
+    log_vectors = 4 * (np.pi * tau) ** 2 / math.log(2)
+    dual = sieve + np.maximum(0, log_vectors - COST_MODELS["plausible"] * b)
+    return Security(
+        model,
+        primal=cheapest(np.where(margin >= 0, sieve, np.inf)),
+        dual=cheapest(np.where(log_vectors <= d * log_q, dual, np.inf)),
+    )
+
+
+def _log_deviation(distribution: Distribution | float) -> float:
+    is_number = isinstance(distribution, int | float)
+    variance = distribution if is_number else Noise.of(distribution).variance
+    if not 0 < variance < math.inf:
         raise BadInput(f"the variance is {variance}, but must be positive")
-
-    exponent = COST_MODELS[model]
-    log_q, log_sigma = math.log2(q), math.log2(variance) / 2
-    m = np.arange(1, samples + 1)
-    d = n + m
-    primal = dual = Attack(math.inf, None, None)
-    for b in range(_SMALLEST_BLOCK, max(n + samples, _SMALLEST_BLOCK) + 1):
-        if exponent * b > max(primal.bits, dual.bits):
-            break
-        log_delta = _log_root_hermite_factor(b)
-        # Primal: the noise, projected on the last b Gram-Schmidt vectors, is shorter than they are.
-        margin = (2 * b - d - 1) * log_delta + m / d * log_q - log_sigma - math.log2(b) / 2
-        if primal.block_size is None and margin.max() >= 0:
-            primal = Attack(exponent * b, b, int(m[margin.argmax()]))
-        # Dual: a vector of length l distinguishes with advantage exp(-2π²(lσ/q)²). It takes
-        # 1/advantage² of them, and each sieve yields a whole list.
-        log_length = d * log_delta + n / d * log_q
-        # A vector far longer than q is useless, and the cap keeps its cost a finite float.
-        tau = 2 ** min(float(log_length.min()) + log_sigma - log_q, 64)
-        log_vectors = 4 * (math.pi * tau) ** 2 / math.log(2)
-        bits = exponent * b + max(0.0, log_vectors - COST_MODELS["plausible"] * b)
-        if bits < dual.bits:
-            dual = Attack(bits, b, int(m[log_length.argmin()]))
-    return Security(model, primal, dual)
-
-
-def _log_root_hermite_factor(b: int) -> float:
-    return math.log2((math.pi * b) ** (1 / b) * b / (2 * math.pi * math.e)) / (2 * (b - 1))
+    return math.log2(variance) / 2

@@ -1,5 +1,9 @@
 """Options that several commands share."""
 
+import json
+import math
+from typing import Any
+
 import click
 
 from dse.sweep import DEFAULT_TIMEOUT
@@ -18,6 +22,19 @@ def _load(context: click.Context, _: click.Parameter, references: tuple[str, ...
 def imported() -> tuple[str, ...]:
     """What `--import` was given on this command line."""
     return click.get_current_context().meta.get(_IMPORTS, ())
+
+
+def print_json(document: Any) -> None:
+    """JSON has no infinity, so a rate of zero or an attack that never works is `null`."""
+
+    def finite(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: finite(entry) for key, entry in value.items()}
+        if isinstance(value, list):
+            return [*map(finite, value)]
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    click.echo(json.dumps(finite(document)))
 
 
 import_option = click.option(

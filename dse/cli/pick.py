@@ -119,6 +119,7 @@ def _subject(design: str, found: Pick) -> str:
 def _show(design: str, found: Pick, rows: Sequence[Cells], area: str) -> None:
     from tabulate import tabulate
 
+    from dse.analysis.sets.catalogue import described, set_of
     from dse.analysis.tables import number
     from dse.core.values import spelled
     from dse.results.area import convention
@@ -154,6 +155,8 @@ def _show(design: str, found: Pick, rows: Sequence[Cells], area: str) -> None:
         click.echo("? marks a row of an earlier circuit or flow.")
     for hazards, ranks in _ranks_by(rows, "hazards").items():
         click.echo(f"Beware of {ranks}: {hazards}.")
+    if found.family and (chosen := set_of(found.family, {**points[0], **found.problem})):
+        click.echo(described(chosen))
     if rows[0]["export"]:
         click.echo(f"\n{rows[0]['export']}")
     elif found.family is None:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from dse.sweep.outcome import Executor
     from dse.sweep.plan import Sweep
 
+#: A dry run lists no more points than this.
+_LISTED = 40
+
 
 @click.command("sweep")
 @click.argument("source", metavar="[SWEEP]", required=False)
@@ -31,7 +34,10 @@ if TYPE_CHECKING:
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @timeout_option
 @area_option
-@click.option("--dry-run", is_flag=True, help="List the points, and measure nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="Count the points and the time left, and measure nothing."
+)
+@click.option("--fresh", is_flag=True, help="Measure even the points that have a shipped row.")
 @click.option("--check", is_flag=True, help="List missing, outdated and failed rows.")
 @click.option("--ship", is_flag=True, help="Update a shipped sweep's file in data/results.")
 def command(
@@ -42,6 +48,7 @@ def command(
     timeout: float | None,
     area: str,
     dry_run: bool,
+    fresh: bool,
     check: bool,
     ship: bool,
 ) -> int:
@@ -53,7 +60,7 @@ def command(
     from dse.core.paths import IS_CHECKOUT
     from dse.results import files
     from dse.results.area import convention
-    from dse.sweep import api, plan, session
+    from dse.sweep import api, plan, session, stored
 
     executor, rule = api.executor(jobs, scheduler), convention(area)
     shipped = plan.shipped_sweeps()
@@ -75,19 +82,37 @@ def command(
         table = shipped_table
     if check:
         return _check(sweep, table, executor, timeout)
+    known = [] if fresh else stored.shipped_rows(sweep.points)
     if dry_run:
-        for point in sweep.points:
-            click.echo(f"{point} (invalid: {point.refusal})" if point.refusal else point)
-        click.echo(f"{_count(sweep)}; nothing was measured.", err=True)
-        return 0
+        return _dry_run(sweep, table, known, jobs)
     try:
         rows = session.run(
-            sweep, table, aside=folder / files.DROPPED_NAME, executor=executor, timeout=timeout
+            sweep,
+            table,
+            aside=folder / files.DROPPED_NAME,
+            executor=executor,
+            timeout=timeout,
+            known=known,
         )
     except session.NotSaved as error:
         _print_table(error.rows, rule)
         raise
-    return _show(rows, rule, table, folder)
+    return show_rows(rows, rule, table, folder)
+
+
+def _dry_run(sweep: Sweep, table: Path, known: list[Row], jobs: int | None) -> int:
+    from dse.results.ledger import earlier_rows
+    from dse.sweep import local, session, stored
+    from dse.sweep.totals import Totals
+
+    for point in sweep.points[:_LISTED]:
+        click.echo(f"{point} (invalid: {point.refusal})" if point.refusal else point)
+    if len(sweep) > _LISTED:
+        click.echo(f"and {len(sweep) - _LISTED} more")
+    own = map(session.upgrade_for(sweep), earlier_rows(table))
+    totals = Totals.of(sweep, [*own, *known], stored.load_rows(), jobs or local.cores())
+    click.echo(f"{_count(sweep)}: {totals}; nothing was measured.", err=True)
+    return 0
 
 
 def _check(sweep: Sweep, table: Path, executor: Executor, timeout: float | None) -> int:
@@ -113,7 +138,7 @@ def _print_table(rows: list[Row], rule: Convention) -> None:
     click.echo(results_text(to_frame(rows, rule), rule))
 
 
-def _show(rows: list[Row], rule: Convention, table: Path, folder: Path) -> int:
+def show_rows(rows: list[Row], rule: Convention, table: Path, folder: Path) -> int:
     _print_table(rows, rule)
     counts = Counter(row.status for row in rows)
     click.echo(f"\n{', '.join(f'{n} {status}' for status, n in counts.items())}", err=True)

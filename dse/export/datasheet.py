@@ -10,6 +10,7 @@ from typing import Any
 from amaranth import Shape
 from amaranth.lib import data, wiring
 
+from dse.analysis.sets.catalogue import described, set_of
 from dse.analysis.tables import heading, literal, markdown_grid, number
 from dse.core.values import words
 from dse.designs import Design
@@ -44,6 +45,7 @@ def write_datasheet(
         )
         for stream in core.streams
     ]
+    chosen = set_of(type(design), design.parameters())
     counts = [
         (f"`{name}`", number(count), _span(name, design))
         for name, count in (evidence.counts or {}).items()
@@ -56,7 +58,7 @@ def write_datasheet(
         "datasheet.md",
         core=core,
         point=_code(f"{design.name} {words(design.parameters())}"),
-        prose=[design.headline(), *prose],
+        prose=[design.headline(), *prose, *map(described, filter(None, [chosen]))],
         has_bench=evidence.passed is not None,
         streams=markdown_grid(("Stream", "Direction", "Bits", "Has `ready`", "Words"), streams),
         counts=counts and markdown_grid(("Count", "Cycles", "Of"), counts),

@@ -1,4 +1,4 @@
-"""Small symmetric noise distributions, and those of Frodo and NewHope by name."""
+"""Small symmetric noise distributions, and those of the schemes by name."""
 
 from dataclasses import dataclass
 from math import comb
@@ -61,6 +61,11 @@ class Noise:
         return self.values[np.searchsorted(thresholds, uniform, side="right")]
 
 
+def binomial(eta: int) -> Noise:
+    """The ones in η bits less those in η more."""
+    return Noise(tuple(comb(2 * eta, eta + k) for k in range(eta + 1)))
+
+
 #: A name from `DISTRIBUTIONS`, or the weights of 0, ±1, ±2 and so on.
 Distribution = str | Noise | tuple[float, ...] | list[float]
 
@@ -73,6 +78,11 @@ DISTRIBUTIONS: dict[str, Noise] = {
     "d2": Noise((1570, 990, 248, 24, 1)),
     "d3": Noise((1206, 919, 406, 104, 15, 1)),
     "d4": Noise((19304, 14700, 6490, 1659, 245, 21, 1)),
-    # NewHope's centred binomial.
-    "psi16": Noise(tuple(comb(32, 16 + k) for k in range(17))),
+    # FrodoKEM's specification, Table A.3.
+    "frodokem640": Noise((9288, 8720, 7216, 5264, 3384, 1918, 958, 422, 164, 56, 17, 4, 1)),
+    "frodokem976": Noise((11278, 10277, 7774, 4882, 2545, 1101, 396, 118, 29, 6, 1)),
+    "frodokem1344": Noise((18286, 14320, 6876, 2023, 364, 40, 2)),
+    # Centred binomials: NewHope's, and those of ML-KEM and its kin.
+    "psi16": binomial(16),
+    **{f"cbd{eta}": binomial(eta) for eta in range(1, 17)},
 }

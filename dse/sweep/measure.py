@@ -6,6 +6,7 @@ Whatever goes wrong becomes a row that says why.
 import traceback
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from dse import user
 from dse.core.errors import BadInput, ToolError, ToolTimeout, WrongResult
@@ -62,8 +63,22 @@ def _measure(job: Job, outcome: Outcome) -> None:
     outcome.keys = built.contents.keys(design, point.flow)
     # A reducer that is wrong for any input is found before the tools run.
     are_proved(built.simulated.reducers)
+    if job.screening:
+        outcome.row, outcome.forecast = None, _forecast(built)
+        return
     outcome.row = _new_row(job, built, outcome)
     _add_proof(built, outcome)
+
+
+def _forecast(built: Elaboration) -> dict[str, Any]:
+    bench = built.contents.bench
+    counts = built.counts(
+        rtl.check_rtl(built.design, built.simulated, bench).trace if bench else []
+    )
+    return {
+        **counts,
+        **built.flow.synthesise(Subject(built.design, built.synthesised, counts)).area,
+    }
 
 
 def _add_proof(built: Elaboration, outcome: Outcome) -> None:

@@ -1,8 +1,9 @@
 """What a worker is asked to do with a point, and what came of it."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from dse.results.row import Keys, Row
 from dse.sweep.keys import Contents
@@ -16,11 +17,14 @@ class Job:
     earlier: Sequence[Row] = ()
     #: Find the keys, and run no tool.
     keys_only: bool = False
+    #: Stop after synthesis, with a `forecast` in place of a row.
+    screening: bool = False
 
     @property
     def programs(self) -> tuple[str, ...]:
         """The tools that the job is likely to need."""
-        return () if self.keys_only or self.earlier else self.point.flow.programs
+        programs = self.point.flow.programs
+        return () if self.keys_only or self.earlier else programs[: 1 if self.screening else None]
 
 
 def start_order(jobs: Sequence[Job], side_by_side: bool) -> list[int]:
@@ -41,6 +45,8 @@ def start_order(jobs: Sequence[Job], side_by_side: bool) -> list[int]:
 class Outcome:
     #: None if only the keys were asked for, and no row is known for them.
     row: Row | None = None
+    #: The cycles and the synthesised area. They are never stored: the netlist is unchecked.
+    forecast: Mapping[str, Any] | None = None
     #: These two are known once the circuit has been elaborated.
     contents: Contents | None = None
     keys: Keys | None = None

@@ -19,6 +19,7 @@ def outcomes(
     executor: Executor = local.run_jobs,
     timeout: float | None = None,
     keys_only: bool = False,
+    screening: bool = False,
 ) -> Finished:
     """Each point's index and outcome: first those already known, then the rest as they finish."""
     limit = DEFAULT_TIMEOUT if timeout is None else values.seconds(timeout, "timeout")
@@ -30,7 +31,7 @@ def outcomes(
         if point.design is None:
             yield index, Outcome(point.row(Status.INVALID, point.refusal))
             continue
-        job = Job(point, rows_of.get(point.identity, ()), keys_only)
+        job = Job(point, rows_of.get(point.identity, ()), keys_only, screening)
         known = Outcome(contents=memo.contents_of(point, source))
         # If the target lacks a file, the point's own row will say so.
         with suppress(BadInput, ToolError, OSError):

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
@@ -48,17 +48,18 @@ def run(
     executor: Executor = local.run_jobs,
     timeout: float | None = None,
     progress: bool = True,
+    known: Sequence[Row] = (),
 ) -> list[Row]:
     """The sweep's rows, in its order. Finished ones reach `table` even if it is stopped.
 
-    Measured rows that the table gives up go to `aside`, which is beside it by default.
+    Measured rows that the table gives up go to `aside`, which is beside it by default. `known`
+    rows, like the table's own, spare a measurement where their keys still match.
     """
     with sole_use(table.parent) if table else nullcontext():
         ledger = table and Ledger(table, aside or table.with_name(DROPPED_NAME), upgrade_for(sweep))
         try:
-            rows = _measure(
-                sweep, ledger, executor, sweep.timeout if timeout is None else timeout, progress
-            )
+            limit = sweep.timeout if timeout is None else timeout
+            rows = _measure(sweep, ledger, known, executor, limit, progress)
             try:
                 return ledger.save([point.identity for point in sweep.points]) if ledger else rows
             except OSError as error:
@@ -69,9 +70,14 @@ def run(
 
 
 def _measure(
-    sweep: Sweep, ledger: Ledger | None, executor: Executor, limit: float | None, progress: bool
+    sweep: Sweep,
+    ledger: Ledger | None,
+    known: Sequence[Row],
+    executor: Executor,
+    limit: float | None,
+    progress: bool,
 ) -> list[Row]:
-    earlier = ledger.earlier() if ledger else ()
+    earlier = [*(ledger.earlier() if ledger else ()), *known]
     finished = outcomes(sweep.points, earlier, executor=executor, timeout=limit)
     done: dict[int, Row] = {}
     next_save = 0.0

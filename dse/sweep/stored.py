@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -17,6 +17,7 @@ from dse.designs import Design
 from dse.results import files
 from dse.results.area import DEFAULT, Area, convention, with_metrics
 from dse.results.row import FORMAT_VERSION, USUAL_PROBLEM, Row, problem_text
+from dse.sweep.point import Point
 from hdl.errors import ParameterError
 
 if TYPE_CHECKING:
@@ -39,6 +40,13 @@ def load_rows(source: Path | str | None = None) -> list[Row]:
         for row in _rows(cells):
             found.setdefault((row.identity, row.keys) if any(row.keys) else len(found), row)
     return [*found.values()]
+
+
+def shipped_rows(points: Iterable[Point]) -> list[Row]:
+    """The shipped rows of these points. One stands for a measurement only if its keys match."""
+    wanted = {point.identity for point in points if point.family in designs.names()}
+    stored = sorted(files.shipped_results("*").parent.glob("*.csv")) if wanted else []
+    return [row for table in stored for row in files.read_rows(table) if row.identity in wanted]
 
 
 def as_results(source: Any, area: Area | None = None) -> pd.DataFrame:

@@ -24,10 +24,12 @@ def product(
     in_dsps: bool = True,
     bits: int | None = None,
     wide_port: int = DSP_BITS,
+    padded: bool = False,
 ) -> Term:
     """a·b. With `bits`, only that many low bits are computed, and read as a signed value.
 
-    `wide_port` is the width of the DSP's operand that takes b.
+    `wide_port` is the width of the DSP's operand that takes b. With `padded`, a second register
+    follows each DSP, so that the first can lie beside it however far off the adders are.
     """
     span, summands = a.range * b.range, []
     if in_dsps:
@@ -37,7 +39,7 @@ def product(
         else:
             offset = 0
         summands += [
-            (1, pipe.dsp(a_limb, b_limb) << a_shift + b_shift + offset)
+            (1, _in_dsp(pipe, a_limb, b_limb, padded) << a_shift + b_shift + offset)
             for a_limb, a_shift in _limbs(a, DSP_BITS)
             for b_limb, b_shift in _limbs(b, wide_port)
             if bits is None or a_shift + b_shift + offset < bits
@@ -46,6 +48,10 @@ def product(
         summands = _rows(pipe, *sorted((a, b), key=lambda term: -term.range.width))
     result = total(pipe, summands, bits)
     return result if bits else result.within(span)
+
+
+def _in_dsp(pipe: Pipeline, a: Term, b: Term, padded: bool) -> Term:
+    return pipe.register(pipe.dsp(a, b)) if padded else pipe.dsp(a, b)
 
 
 def _rows(pipe: Pipeline, a: Term, b: Term) -> list[Summand]:

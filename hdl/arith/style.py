@@ -22,6 +22,8 @@ class Style:
     adders_per_stage: int = 2
     #: The wider operand of the DSPs that the product of the operands is cut up for.
     wide_port: int = DSP_BITS
+    #: Whether a second register follows each of those DSPs, as a large circuit needs.
+    padded: bool = False
 
     def make_reducer(self, q: int, inputs: Range, usual: Range | None = None) -> Reducer:
         reducer = REDUCERS[self.reducer](q, inputs, usual, dsp_constants=bool(self.dsp_constants))
@@ -33,7 +35,9 @@ class Style:
         return reducer
 
     def multiply(self, pipe: Pipeline, a: Term, b: Term) -> Term:
-        return product(pipe, a, b, in_dsps=self.dsp_product, wide_port=self.wide_port)
+        return product(
+            pipe, a, b, in_dsps=self.dsp_product, wide_port=self.wide_port, padded=self.padded
+        )
 
     def remove_scale(self, pipe: Pipeline, x: Term, first: Reducer) -> Term:
         """Reduce a result of `first` again, times a constant that undoes both scales."""

@@ -10,7 +10,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdl.arith.pipeline import Pipeline, Term
-from hdl.arith.products import times
+from hdl.arith.products import product, times
 from hdl.arith.ranges import Range
 from hdl.blocks.logic import flow, lookup
 from hdl.mlkem.parameters import LANES, RING, Q
@@ -58,8 +58,12 @@ class Compressor(wiring.Component):
         half = lookup(self.depth, most + 1, lambda at: 1 << most - depths[at % len(depths)])
         self._rounded: list[Term] = []
         for value in self.i.payload:
-            scaled = times(pipe, pipe.input(inputs, value), factor, in_dsps=in_dsps) >> shift
-            fraction = scaled.low(most + 1)
+            x = pipe.input(inputs, value)
+            if in_dsps:
+                scaled = product(pipe, pipe.register(x), Term.constant(factor), padded=True)
+            else:
+                scaled = times(pipe, x, factor)
+            fraction = (scaled >> shift).low(most + 1)
             total = pipe.add(fraction, Term(half, Range.of_bits(most + 1), fraction.stage))
             self._rounded.append(pipe.register(total.low(most + 1)))
         self.latency = self._rounded[0].stage

@@ -1,5 +1,7 @@
 """ML-KEM, from seeds, keys and ciphertexts in to keys and ciphertexts out."""
 
+from dataclasses import replace
+
 from amaranth import Cat, Module, ResetInserter, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -61,7 +63,7 @@ class MlKem(wiring.Component):
         self._p, self._fold, self._in_dsps = p, fold, multiplier_dsps
         self._engine = Engine(
             RING,
-            style,
+            replace(style, padded=True),
             lanes=LANES,
             butterflies=butterflies,
             slots=2 * p.k,

@@ -63,7 +63,11 @@ class Frodo(Design):
         {"style": "replicated", "lanes": 5, "multiplier": "plain", "pipelined": True},
     )
 
-    set: str = parameter("frodo-rec", "the parameter set", choices=list(frodo.SETS))
+    set: str | None = parameter(
+        "frodo-rec",
+        "the parameter set; none, once another key changes it",
+        choices=list(frodo.SETS),
+    )
     n: int | None = parameter(None, "the dimension, in place of the set's")
     q: int | None = parameter(None, "the modulus, a power of two, in place of the set's")
     nbar: int | None = parameter(None, "Alice's secret vectors, in place of the set's")
@@ -84,11 +88,13 @@ class Frodo(Design):
     role: str = parameter("alice", "whose work the bench runs", choices=("alice", "bob"))
 
     def __post_init__(self) -> None:
-        if self.set not in frodo.SETS:
+        name = self.set or "frodo-rec"
+        if name not in frodo.SETS:
             raise ParameterError(f"set={self.set} is not one of {', '.join(frodo.SETS)}")
-        defaults = asdict(frodo.SETS[self.set])
+        defaults = asdict(frodo.SETS[name])
         self.resolve(**{k: v for k, v in defaults.items() if getattr(self, k) is None})
         scheme = self.scheme
+        self.resolve(set=next((k for k in (name, *frodo.SETS) if frodo.SETS[k] == scheme), None))
         for key in ("n", "nbar", "mbar"):
             if not 1 <= getattr(scheme, key) <= _MAX_DIMENSION:
                 raise ParameterError(

@@ -21,6 +21,8 @@ from hdl.ntt.lazy.sequencer import Sequencer
 from hdl.ntt.lazy.twiddles import read_twiddles
 from hdl.streams import delayed, delayed_flag, registered
 
+_ALWAYS_BLOCK = 256
+
 
 class Engine(wiring.Component):
     """Transforms and multiplies the polynomials in its two slots, in place.
@@ -194,8 +196,11 @@ class Engine(wiring.Component):
 def ram_kind(geometry: Geometry, style: Style) -> str:
     """Where the polynomials take less area."""
     ring = geometry.ring
-    width = derive_bounds(ring, style).words.width * geometry.lanes
     depth = (2 if ring.complete else 4) << geometry.word_bits
+    # Deriving the words' width is slow, and a deep memory is a block RAM at any width.
+    if depth >= _ALWAYS_BLOCK:
+        return "block"
+    width = derive_bounds(ring, style).words.width * geometry.lanes
     return memories.cheaper_kind(width, depth, writable=True)
 
 

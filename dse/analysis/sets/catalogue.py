@@ -1,0 +1,70 @@
+"""The parameter sets of the standards and of the papers, by name."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from dse.analysis.sets.schemes import (
+    SCHEMES,
+    BinaryRingLwe,
+    Lwe,
+    ModuleLwe,
+    NewHopeExchange,
+    ParameterSet,
+    RingLwe,
+)
+from dse.core import values
+from dse.designs import Design
+from dse.reference import frodo
+from hdl.mlkem.parameters import SETS
+
+NAMED: dict[str, ParameterSet] = {
+    **{name: ModuleLwe(**asdict(known)) for name, known in SETS.items()},
+    "frodokem-640": Lwe(),
+    "frodokem-976": Lwe(n=976, q=1 << 16, distribution="frodokem976", key_bits=3),
+    "frodokem-1344": Lwe(n=1344, q=1 << 16, distribution="frodokem1344", key_bits=4),
+    **{name: Lwe(**asdict(known), method="reconciliation") for name, known in frodo.SETS.items()},
+    # The exchange that Kuo et al. built, and the two sets of the NIST submission.
+    "newhope": NewHopeExchange(eta1=16, eta2=16, dv=2, copies=4),
+    "newhope512": RingLwe(n=512, dv=3, copies=2),
+    "newhope1024": RingLwe(dv=3, copies=4),
+    # Xie et al.
+    "brlwe-256": BinaryRingLwe(),
+    "brlwe-512": BinaryRingLwe(n=512),
+}
+
+
+def parameter_set(scheme: str, /, **parameters: object) -> ParameterSet:
+    """A named set or a scheme's default one, with any of its parameters changed."""
+    name = values.choose("scheme", scheme, [*SCHEMES, *NAMED])
+    base = NAMED[name] if name in NAMED else SCHEMES[name]()
+    return replace(base, **values.read_fields(type(base), parameters, f"{base.scheme} parameter"))
+
+
+def estimate(scheme: str, /, **parameters: object) -> dict[str, Any]:
+    """That set's parameters, its security, its failure rate and its sizes."""
+    return parameter_set(scheme, **parameters).estimate()
+
+
+def set_of(kind: type[Design], parameters: Mapping[str, Any]) -> ParameterSet | None:
+    """The set that a design point works on. A kernel such as `matvec` serves many, and has none."""
+    family = kind.name if kind.__module__.startswith("dse.designs.") else None
+    if family == "ml-kem":
+        return NAMED[parameters["set"]]
+    if family == "newhope":
+        return NAMED["newhope"]
+    if family == "brlwe":
+        return BinaryRingLwe(n=parameters["n"], q=parameters["q"])
+    if family == "frodo":
+        keys = frodo.ParameterSet.__dataclass_fields__
+        return Lwe(**{key: parameters[key] for key in keys}, method="reconciliation")
+    return None
+
+
+def described(chosen: ParameterSet) -> str:
+    rated = chosen.estimate()
+    return (
+        f"Its parameter set has {rated['security_quantum']:.0f} quantum and "
+        f"{rated['security_classical']:.0f} classical bits by {rated['security_model']}, and a "
+        f"failure rate of 2^{rated['failure_log2']:g}. These figures compare sets, and certify none."
+    )

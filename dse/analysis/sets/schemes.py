@@ -1,0 +1,262 @@
+"""A parameter set is a value that knows its security, its failure rate, its sizes and its core."""
+
+import math
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
+from typing import Any, ClassVar
+
+from dse.analysis import brlwe_failure, failure
+from dse.analysis.security import core_svp
+from dse.analysis.sets.tails import Error, Terms, log2_outside
+from dse.core.errors import BadInput
+from dse.designs import parameter
+from dse.reference.noise import DISTRIBUTIONS, binomial
+from hdl.brlwe.interface import check_ring
+from hdl.mlkem.parameters import RING, SETS
+from hdl.rings import is_power_of_two
+
+_MAX_Q = 1 << 24
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterSet:
+    scheme: ClassVar[str]
+
+    def security(self, model: str = "quantum") -> float:
+        """Core-SVP bits: the least over both attacks, on the key and on the ciphertext."""
+        raise NotImplementedError
+
+    @property
+    def failure_log2(self) -> float:
+        """The union bound over a message's bits, which is tight while failures are rare."""
+        raise NotImplementedError
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The bytes of a public key and of a ciphertext."""
+        raise NotImplementedError
+
+    @property
+    def hardware(self) -> tuple[str, dict[str, Any]]:
+        """The family and the parameters that would do its arithmetic."""
+        raise NotImplementedError
+
+    @property
+    def is_overrated(self) -> bool:
+        """Whether its secret is binary or sparse, so that attacks which core-SVP omits matter."""
+        return False
+
+    def parameters(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def estimate(self) -> dict[str, Any]:
+        return {
+            "scheme": self.scheme,
+            **self.parameters(),
+            "security_classical": round(self.security("classical"), 1),
+            "security_quantum": round(self.security("quantum"), 1),
+            "security_model": "core-SVP" + ", which overrates this secret" * self.is_overrated,
+            "failure_log2": round(self.failure_log2, 1),
+            "public_key_bytes": self.sizes[0],
+            "ciphertext_bytes": self.sizes[1],
+        }
+
+    def _check(self, **limits: tuple[int, int]) -> None:
+        for name, (least, most) in limits.items():
+            if not least <= (value := getattr(self, name)) <= most:
+                raise BadInput(f"{name}={value} is out of range: use {least} to {most}")
+
+
+def _bytes(count: int, bits: int) -> int:
+    return -(-count * bits // 8)
+
+
+@cache
+def _bits(n: int, q: int, noise: float, secret: float, samples: int, model: str) -> float:
+    return core_svp(n, q, noise, secret=secret, samples=samples, model=model).bits
+
+
+_compression = cache(Error.of_compression)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModuleLwe(ParameterSet):
+    """Encryption as in ML-KEM. The defaults are ML-KEM-768's."""
+
+    scheme: ClassVar[str] = "module-lwe"
+
+    n: int = parameter(256, "the ring's degree")
+    k: int = parameter(3, "the module's rank")
+    q: int = parameter(3329, "the modulus")
+    eta1: int = parameter(2, "the binomial noise of secrets and of the key")
+    eta2: int = parameter(2, "that of the ciphertext")
+    du: int = parameter(10, "the bits that a coefficient of u is compressed to")
+    dv: int = parameter(4, "and one of v")
+    copies: int = parameter(1, "coefficients that carry each bit", choices=(1, 2, 4))
+
+    def __post_init__(self) -> None:
+        self._check(n=(4, 1 << 14), k=(1, 8), q=(8, _MAX_Q), eta1=(1, 64), eta2=(1, 64))
+        self._check(du=(1, 32), dv=(1, 32))
+        if not is_power_of_two(self.n):
+            raise BadInput(f"n={self.n} is not a power of two")
+
+    def security(self, model: str = "quantum") -> float:
+        size, secret = self.k * self.n, self.eta1 / 2
+        rounded = self.eta2 / 2 + _compression(self.q, max(self.du, self.dv)).variance
+        instances = (secret, size), (rounded, size + self.n)
+        return min(_bits(size, self.q, noise, secret, m, model) for noise, m in instances)
+
+    @property
+    def is_overrated(self) -> bool:
+        return self.eta1 < 2
+
+    @property
+    def _errors(self) -> Terms:
+        """e·y - s·(e1 + Δu) + e2 + Δv, summed over a bit's coefficients."""
+        first, second = Error.of(binomial(self.eta1)), Error.of(binomial(self.eta2))
+        products = self.k * self.n * self.copies
+        return [
+            (first * first, products),
+            (first * (second + _compression(self.q, self.du)), products),
+            (second + _compression(self.q, self.dv), self.copies),
+        ]
+
+    @property
+    def _tolerance(self) -> int:
+        return -(-self.copies * self.q // 4) - 1
+
+    @cached_property
+    def failure_log2(self) -> float:  # pyright: ignore[reportIncompatibleMethodOverride]
+        # A bit fails if its coefficients' errors are too large in sum, under any of their signs.
+        ways = self.n // self.copies << self.copies - 1
+        per_way = log2_outside(self._errors, -self._tolerance, self._tolerance)
+        return min(per_way + math.log2(ways), 0.0)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        bits, size = (self.q - 1).bit_length(), self.k * self.n
+        ciphertext = _bytes(size, min(self.du, bits)) + _bytes(self.n, min(self.dv, bits))
+        return _bytes(size, bits) + 32, ciphertext
+
+    @property
+    def hardware(self) -> tuple[str, dict[str, Any]]:
+        for name, known in SETS.items():
+            if self.parameters() == {"n": RING.n, "q": RING.q, "copies": 1, **asdict(known)}:
+                return "ml-kem", {"set": name}
+        return "matvec", {"n": self.n, "q": self.q, "k": self.k}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RingLwe(ModuleLwe):
+    """The same with rank one."""
+
+    scheme: ClassVar[str] = "ring-lwe"
+
+    n: int = parameter(1024, "the ring's degree")
+    k: int = parameter(1, "the rank", choices=(1,))
+    q: int = parameter(12289, "the modulus")
+    eta1: int = parameter(8, "the binomial noise of secrets and of the key")
+    eta2: int = parameter(8, "that of the ciphertext")
+    du: int = parameter(14, "the bits that a coefficient of u is compressed to")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewHopeExchange(RingLwe):
+    """The exchange of 2016. v is not sent: `dv` bits of hints let four coefficients reconcile."""
+
+    @property
+    def _errors(self) -> Terms:
+        return [*super()._errors[:2], (Error.of(binomial(self.eta2)), self.copies)]
+
+    @property
+    def _tolerance(self) -> int:
+        # Reconciliation corrects four errors whose sizes add up to less than this.
+        return math.ceil((1 - 2**-self.dv) * self.q - 2) - 1
+
+    @property
+    def hardware(self) -> tuple[str, dict[str, Any]]:
+        return "newhope", {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lwe(ParameterSet):
+    """Plain LWE. The defaults are FrodoKEM-640's."""
+
+    scheme: ClassVar[str] = "lwe"
+
+    n: int = parameter(640, "the dimension")
+    q: int = parameter(1 << 15, "the modulus")
+    distribution: str = parameter("frodokem640", "the noise", choices=DISTRIBUTIONS.keys())
+    nbar: int = parameter(8, "the secret vectors of the key")
+    mbar: int = parameter(8, "those of the ciphertext")
+    key_bits: int = parameter(2, "key bits an entry")
+    method: str = parameter(
+        "encoding", "FrodoKEM's, or that of Frodo (2016)", choices=("encoding", "reconciliation")
+    )
+
+    def __post_init__(self) -> None:
+        self._check(n=(1, 1 << 13), nbar=(1, 4096), mbar=(1, 4096), key_bits=(1, 16))
+        self._check(q=(4 << self.key_bits, _MAX_Q))
+
+    def security(self, model: str = "quantum") -> float:
+        variance = DISTRIBUTIONS[self.distribution].variance
+        return _bits(self.n, self.q, variance, variance, self.n + max(self.nbar, self.mbar), model)
+
+    @property
+    def is_overrated(self) -> bool:
+        return DISTRIBUTIONS[self.distribution].variance < 0.75
+
+    @cached_property
+    def failure_log2(self) -> float:  # pyright: ignore[reportIncompatibleMethodOverride]
+        entries = self.nbar * self.mbar
+        if self.method == "reconciliation":
+            counts = {"key_bits": self.key_bits, "entries": entries}
+            return failure.exact_failure(self.n, self.q, self.distribution, **counts).per_key
+        noise, half = Error.of(DISTRIBUTIONS[self.distribution]), self.q >> self.key_bits + 1
+        per_entry = log2_outside([(noise * noise, 2 * self.n), (noise, 1)], -half, half - 1)
+        return min(per_entry + math.log2(entries), 0.0)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        bits, entries = (self.q - 1).bit_length(), self.nbar * self.mbar
+        rest = _bytes(entries, bits if self.method == "encoding" else 1)
+        return _bytes(self.n * self.nbar, bits) + 16, _bytes(self.n * self.mbar, bits) + rest
+
+    @property
+    def hardware(self) -> tuple[str, dict[str, Any]]:
+        return "frodo", {key: value for key, value in self.parameters().items() if key != "method"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinaryRingLwe(ParameterSet):
+    scheme: ClassVar[str] = "binary-ring-lwe"
+
+    n: int = parameter(256, "the ring's degree")
+    q: int = parameter(256, "the modulus")
+
+    def __post_init__(self) -> None:
+        check_ring(self.n, self.q)
+
+    def security(self, model: str = "quantum") -> float:
+        return _bits(self.n, self.q, 1 / 4, 1 / 4, 2 * self.n, model)
+
+    @property
+    def is_overrated(self) -> bool:
+        return True
+
+    @property
+    def failure_log2(self) -> float:
+        rate = brlwe_failure.exact_failure(self.n, self.q).message
+        return math.log2(rate) if rate else -math.inf
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        polynomial = _bytes(self.n, (self.q - 1).bit_length())
+        return polynomial, 2 * polynomial
+
+    @property
+    def hardware(self) -> tuple[str, dict[str, Any]]:
+        return "brlwe", self.parameters()
+
+
+SCHEMES = {kind.scheme: kind for kind in (Lwe, RingLwe, ModuleLwe, BinaryRingLwe)}
