@@ -40,7 +40,7 @@ def main(sweep: str, jobs: int) -> None:
         tools.warm(tool)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        arguments = ["sweep", sweep, "--jobs", str(jobs), "--out", str(folder / "out")]
+        arguments = ["sweep", sweep, "--fresh", "--jobs", str(jobs), "--out", str(folder / "out")]
         wall, spent = run(arguments, folder)
         total = sum(spent.values())
         print(f"Tools:       {total:.1f} s ({', '.join(f'{t} {s:.1f}' for t, s in spent.items())})")

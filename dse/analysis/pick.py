@@ -21,7 +21,7 @@ from dse.results.area import Area
 from dse.results.files import records
 from dse.results.row import BY_NAME, Hazard
 from dse.sweep.stored import as_results
-from hdl.devices import FPGAS
+from hdl.devices import ECP5, FPGAS
 
 #: A row's columns as plain values.
 Cells = dict[str, Any]
@@ -50,6 +50,10 @@ class Pick:
     unsafe: dict[Hazard, int] = field(default_factory=dict)
     #: Each other target, and how many verified points that match were measured on it.
     elsewhere: dict[str, int] = field(default_factory=dict)
+    #: The part that was asked for, and the target's options that measure it. If it is not `device`,
+    #: the clocks are that other device's.
+    part: str | None = None
+    part_options: dict[str, Any] = field(default_factory=dict)
     #: The answers for the target's other devices. Those never share a ranking.
     others: list[Pick] = field(default_factory=list)
 
@@ -64,14 +68,24 @@ def pick(
     area: Area | None = None,
     results: Any = None,
     examined: int = 5,
+    device: str | None = None,
+    speed: int | str | None = None,
 ) -> Pick:
     """Rank the verified points of `design` that have `parameters` and keep within `budget`.
 
     `budget` gives the most that each column may be, as in `{"luts": 2000, "time_us": 10}`.
     `results` is a DataFrame, a file or a folder (default: the shipped results). With no `target`,
     it is ecp5, unless the points were measured only on another. The first `examined` rows are held
-    against today's circuits, and outdated ones go behind the others.
+    against today's circuits, and outdated ones go behind the others. With `device` or `speed`,
+    only what fits that ECP5 part is offered, from its own rows if it has any.
     """
+    part = {key: v for key, v in (("device", device), ("speed", speed)) if v is not None}
+    flow = flows.create(target or flows.DEFAULT_TARGET, part) if part else None
+    if flow:
+        target, room = flow.name, ECP5.parts[getattr(flow, "device", "")]
+        budget = {**(budget or {})} | {
+            k: min(most, (budget or {}).get(k, most)) for k, most in room.items()
+        }
     table = as_results(results, area).reset_index(drop=True)
     budget = {ranking.figure_named(table, name): most for name, most in (budget or {}).items()}
     by = by and ranking.figure_named(table, by)
@@ -105,7 +119,7 @@ def pick(
     if not any(on_target["area"].notna()):
         raise BadInput(f"the area convention {area} does not apply to {target}; choose another")
 
-    usual = flows.flow_class(target)().provenance().get("device")
+    usual = (flow or flows.flow_class(target)()).provenance().get("device")
     contests = sorted(
         ranking.contests(on_target), key=lambda rows: usual not in {*rows["device"].dropna()}
     )
@@ -114,6 +128,8 @@ def pick(
         _answer(answer, contest, by, budget, wanted, examined, is_shipped) for contest in contests
     ]
     first, *others = sorted(answers, key=lambda each: not each.rows)
+    if flow:
+        return dataclasses.replace(first, part=usual, part_options=flow.options())
     return dataclasses.replace(first, others=others)
 
 

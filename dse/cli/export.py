@@ -23,6 +23,8 @@ from dse.cli._options import import_option
 @click.option(
     "--target", default="ecp5", show_default=True, help="Whose cells to use, if it needs any."
 )
+@click.option("--bus", metavar="NAME", help="Put it behind axi4-stream, axi4-lite or wishbone.")
+@click.option("--asic", is_flag=True, help="Need no initial value, and give each RAM a module.")
 @import_option
 def command(
     design: str,
@@ -32,6 +34,8 @@ def command(
     force: bool,
     results: str | None,
     target: str,
+    bus: str | None,
+    asic: bool,
 ) -> None:
     """Write a point as Verilog, with a test bench and a data sheet."""
     from rich.console import Console
@@ -48,7 +52,16 @@ def command(
     ):
         chosen = designs.create(user.family(design), assignments(parameters))
         with user.blamed_on(chosen):
-            files = export(chosen, out, module=module, target=target, results=results, force=force)
+            files = export(
+                chosen,
+                out,
+                module=module,
+                target=target,
+                results=results,
+                force=force,
+                bus=bus,
+                asic=asic,
+            )
     click.echo("\n".join(map(str, files)))
     if out / "tb.v" in files:
         check = f"cd {shlex.quote(str(out))} && iverilog -g2012 core.v tb.v && vvp a.out"

@@ -38,6 +38,8 @@ def _limit(column: str, metavar: str, what: str) -> Callable[[Any], Any]:
 )
 @area_option
 @click.option("--target", help="[default: ecp5, unless the points were measured only on another]")
+@click.option("--device", metavar="SIZE", help="Offer only what fits this ECP5: 25k, 45k or 85k.")
+@click.option("--speed", metavar="GRADE", help="Its speed grade: 6, 7 or 8.")
 @click.option("--results", metavar="PATH", help="Your own results, as a file or a sweep's folder.")
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, help="Points to list.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list of rows, best first.")
@@ -48,6 +50,8 @@ def command(
     by: str | None,
     area: str,
     target: str | None,
+    device: str | None,
+    speed: str | None,
     results: str | None,
     top: int,
     as_json: bool,
@@ -63,7 +67,9 @@ def command(
     }
     asked = {"budget": budget, "target": target, "by": by, "area": area, "results": results}
     with user.mistakes_named():
-        first = pick(design, assignments(parameters), examined=top, **asked)
+        first = pick(
+            design, assignments(parameters), examined=top, device=device, speed=speed, **asked
+        )
     listed = []
     for found in (first, *first.others):
         rows = [row | {"export": _export(design, found, row, results)} for row in found.rows[:top]]
@@ -74,6 +80,14 @@ def command(
             _show(design, found, rows, area)
         _give_notices(found, rows)
         listed += rows
+    if listed and first.part not in (None, first.device):
+        options = " ".join(f"--option {key}={value}" for key, value in first.part_options.items())
+        click.echo(
+            f"These fit an {first.part}, but were not routed on one: the clocks are an "
+            f"{first.device}'s. To measure the best on it: dse run {shlex.quote(design)} "
+            f"{listed[0]['parameters']} {options}".rstrip(),
+            err=True,
+        )
     if as_json:
         click.echo(json.dumps(listed))
     if first.elsewhere and not target:

@@ -70,15 +70,18 @@ def stream_ports(circuit: wiring.Component) -> tuple[StreamPort, ...]:
     return tuple(ports)
 
 
-def readable_rtlil(circuit: wiring.Component, top: str = TOP) -> str:
-    """RTLIL with the author's own signal names, and no source locations."""
+def readable_rtlil(circuit: wiring.Component, top: str = TOP, elaborated: Any = None) -> str:
+    """RTLIL with the author's own signal names, and no source locations.
+
+    A caller that has the circuit's fragment gives it as `elaborated`.
+    """
     wires = {}
     for path, member, value in circuit.signature.flatten(circuit):
         value = Value.cast(value)
         if not isinstance(value, Const):
             direction = PortDirection.Input if member.flow == wiring.In else PortDirection.Output
             wires["_".join(map(str, path))] = (value, direction)
-    return rtlil.convert(circuit, name=top, ports=wires, emit_src=False)
+    return rtlil.convert(elaborated or circuit, name=top, ports=wires, emit_src=False)
 
 
 def elaborate(circuit: wiring.Component) -> Netlist:

@@ -1,6 +1,6 @@
 """What the families that work in a ring share: its parameters, and words of several lanes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -51,6 +51,31 @@ class RingDesign(ModularDesign):
     def _ring(self) -> Ring:
         assert self.n and self.q and self.root
         return Ring(self.n, self.q, self.root)
+
+    def definitions(self) -> Iterator[str]:
+        ring = self._ring
+        n, q, root, layers = ring.n, ring.q, ring.root, ring.layers
+        product = f"Products are in Z_{q}[X]/(X^{n} + 1)."
+        if not self._is_bit_reversed:
+            point = f"{root}^(2i+1)"
+        else:
+            point = f"{root}^(2·r(i)+1), where r reverses {layers} bits"
+        if ring.complete:
+            yield (
+                f"{product} Entry i of a transform is the polynomial's value at {point}. The "
+                "pointwise product of two transforms multiplies them entry by entry."
+            )
+            return
+        yield (
+            f"{product} {q} has no root of order {2 * n}, so the transform stops a layer early. "
+            "Its entries 2i and 2i+1 are the remainder a0 + a1·X of the polynomial mod X² − γ, for "
+            f"γ = {point}. The pointwise product of two transforms takes each such pair to "
+            "(a0·b0 + γ·a1·b1, a0·b1 + a1·b0)."
+        )
+
+    @property
+    def _is_bit_reversed(self) -> bool:
+        return True
 
     def style_for(self, q: int) -> Style:
         return replace(super().style_for(q), wide_port=FPGAS[self.dsp_shape].multiplier_bits[0])

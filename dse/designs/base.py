@@ -13,6 +13,7 @@ from amaranth.lib import wiring
 
 from dse.core.fingerprint import code_key
 from dse.core.netlist import Netlist, elaborate
+from dse.designs.calls import Call
 from dse.results.row import USUAL_PROBLEM, Hazard, problem_text
 from dse.sim import Phase, PhaseTrace, Trace, compiled, simulate
 from dse.sim.bench import bench_key
@@ -148,6 +149,14 @@ class Design:
     def figures(self, trace: Trace) -> dict[str, int]:
         """`cycles`, `cycles_io` and any other counts, read from the trace of `bench`."""
         return {}
+
+    def calls(self) -> Iterable[Call]:
+        """The operations of fixed length, for a driver's functions and for a bus's packets."""
+        return ()
+
+    def definitions(self) -> Iterable[str]:
+        """Paragraphs of Markdown that define the operations for this very point."""
+        return ()
 
     def counting_key(self) -> str:
         """A hash of `figures`, and of all the code and constants that it uses."""

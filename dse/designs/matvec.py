@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from dse.core.errors import BadInput
 from dse.designs._rings import RingDesign, in_lanes, in_words, streaming_butterflies
 from dse.designs.base import Answer, Request, Simulate, parameter
+from dse.designs.calls import Array, Call
 from dse.designs.operands import field, integers, seeded_residues
 from dse.reference import polynomials
 from dse.sim import Phase, PhaseTrace, Trace
@@ -64,6 +65,15 @@ class Matvec(RingDesign):
     def _columns(self) -> int:
         assert self.l
         return self.l
+
+    def calls(self) -> Iterator[Call]:
+        sizes = {"a_hat": self.k * self._columns, "s": self._columns, "e": self.k, "t": self.k}
+        arrays = [
+            Array(name, name, size * self._ring.n, self._ring.bits) for name, size in sizes.items()
+        ]
+        yield Call(
+            "multiply_add", "t = inverse(a_hat · forward(s)) + e, with a_hat row by row", arrays
+        )
 
     def circuit(self) -> MatVec:
         ring, in_place = self._ring, self.arch == "lazy"

@@ -11,6 +11,7 @@ from dse.core.errors import WrongResult
 from dse.designs._rings import streaming_butterflies
 from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
+from dse.designs.calls import Array, Call
 from dse.designs.operands import hex_bytes, seeded_bytes
 from dse.reference import mlkem as reference
 from dse.reference.mlkem import SEED_BYTES
@@ -23,6 +24,11 @@ from hdl.mlkem.parameters import LANES, RING, SETS, Operation, ParameterSet, Q, 
 from hdl.mlkem.plans import plan, step_names
 from hdl.ntt.lazy.geometry import Geometry
 
+_CALLS = {
+    "keypair": "d and z must be fresh, secret, random bytes",
+    "encapsulate": "m must be fresh, secret, random bytes",
+    "decapsulate": "a ciphertext that is rejected gives another key, and no error",
+}
 CAUSES = {
     Refusal.MODULUS: "modulus check: a coefficient of ek is 3329 or more",
     Refusal.HASH: "hash check: dk does not hold the hash of its ek",
@@ -163,16 +169,29 @@ class MlKem(Design):
                 figures |= {f"{seen.name}_start_{step}": start, f"{seen.name}_end_{step}": end}
         return figures
 
-    def answer(self, request: Request, simulate: Simulate) -> Answer:
-        op, sizes = Operation[request["op"].upper()], self.sizes
+    def _fields(self, op: Operation) -> tuple[dict[str, int], dict[str, int]]:
+        """The bytes of each field that enters, and of each that leaves, in their order."""
+        sizes = self.sizes
         ek, dk, c = (
-            WORD_BYTES * words for words in (sizes.ek_words, sizes.dk_words, sizes.ciphertext_words)
+            WORD_BYTES * n for n in (sizes.ek_words, sizes.dk_words, sizes.ciphertext_words)
         )
-        takes, gives = {
+        return {
             Operation.KEYGEN: ({"d": SEED_BYTES, "z": SEED_BYTES}, {"dk": dk, "ek": ek}),
             Operation.ENCAPS: ({"ek": ek, "m": SEED_BYTES}, {"c": c, "key": SEED_BYTES}),
             Operation.DECAPS: ({"c": c, "dk": dk}, {"key": SEED_BYTES}),
         }[op]
+
+    def calls(self) -> Iterator[Call]:
+        for op, (name, text) in zip(Operation, _CALLS.items(), strict=True):
+            sides = zip(("inbound", "outbound"), self._fields(op), strict=True)
+            arrays = [
+                Array(f, stream, size, 8) for stream, side in sides for f, size in side.items()
+            ]
+            yield Call(name, text, arrays, {"command": op.value}, refusal="refused")
+
+    def answer(self, request: Request, simulate: Simulate) -> Answer:
+        op = Operation[request["op"].upper()]
+        takes, gives = self._fields(op)
         given = b"".join(hex_bytes(request, name, size) for name, size in takes.items())
         try:
             asked = phase(op, given, sum(gives.values()))

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from dse.core.errors import BadInput
 from dse.designs._rings import RingDesign, in_lanes, in_words, streaming_butterflies
 from dse.designs.base import Answer, Request, Simulate, parameter
+from dse.designs.calls import Array, Call
 from dse.designs.operands import residues, seeded_residues
 from dse.reference import polynomials
 from dse.results.row import Hazard
@@ -124,6 +125,19 @@ class Ntt(RingDesign):
         if len(self._ops) < len(Op):
             yield Hazard(("modes",), f"it does only {' and '.join(map(_name, self._ops))}")
 
+    @property
+    def _is_bit_reversed(self) -> bool:
+        return self.arch not in _PAPERS
+
+    def calls(self) -> Iterator[Call]:
+        n, bits = self._ring.n, self._ring.bits
+        for op in self._ops:
+            given = [
+                Array(name, "operands", n, bits) for name in ("ab" if op in _TWO_OPERANDS else "a")
+            ]
+            arrays = [*given, Array("c", "results", n, bits)]
+            yield Call(_name(op), self.operations[_name(op)], arrays, {"command": op.value})
+
     def circuit(self) -> NttCore:
         ring = self._ring
         if self.arch in _PAPERS:
@@ -195,7 +209,7 @@ class Ntt(RingDesign):
         runs = [([case[:3]], case[3]) for case in cases if case[0] in self._ops]
         runs.append(([(Op.FORWARD, first, zero) for first in (a, jagged, b)[:_IN_A_ROW]], False))
         if self.arch == "streaming":
-            ops = [*self._ops, *self._ops[::-1], *self._ops[:2] * 2]
+            ops = [*self._ops, *self._ops[::-1], *self._ops[:2], *self._ops[:2]]
             mixed = [(op, *((a, b), (b, full))[at % 2]) for at, op in enumerate(ops)]
             runs += [(mixed, stalls) for stalls in (False, True)]
         for run, stalls in runs:

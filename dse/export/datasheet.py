@@ -3,7 +3,7 @@
 import enum
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,13 @@ from amaranth.lib import data, wiring
 
 from dse.analysis.sets.catalogue import described, set_of
 from dse.analysis.tables import heading, literal, markdown_grid, number
+from dse.core.netlist import StreamPort
 from dse.core.values import words
 from dse.designs import Design
+from dse.export.bus import QUEUE_WORDS, Bus
 from dse.export.evidence import Evidence
 from dse.export.templates import render
+from dse.export.timing import diagram
 from dse.export.verilog import Core
 from dse.results.area import DEFAULT
 from dse.results.columns import column
@@ -32,16 +35,29 @@ _FIGURES = (
 
 
 def write_datasheet(
-    design: Design, circuit: wiring.Component, core: Core, evidence: Evidence, path: Path
+    design: Design,
+    circuit: wiring.Component,
+    core: Core,
+    evidence: Evidence,
+    path: Path,
+    bus: Bus | None = None,
 ) -> None:
     prose, port_notes = _documentation(circuit)
+
+    def sent(stream: StreamPort) -> set[int]:
+        """A port that only reports on the work sends just the codes that the bench saw."""
+        trace = evidence.passed.trace if evidence.passed and not stream.has_ready else []
+        return {word for seen in trace for word in seen.outputs.get(stream.name, ())}
+
     streams = [
         (
             f"`{stream.name}`",
             "in" if stream.is_input else "out",
             stream.width,
             "yes" if stream.has_ready else "no",
-            " ".join([port_notes.get(stream.name, ""), *_encoding(circuit, stream.name)]).strip(),
+            " ".join(
+                [port_notes.get(stream.name, ""), *_encoding(circuit, stream.name, sent(stream))]
+            ).strip(),
         )
         for stream in core.streams
     ]
@@ -57,6 +73,11 @@ def write_datasheet(
     text = render(
         "datasheet.md",
         core=core,
+        bus=bus,
+        bus_table=bus and _bus_table(bus),
+        queue_words=QUEUE_WORDS,
+        definitions=[*design.definitions()],
+        timing=evidence.passed and diagram(evidence.passed.trace, core.streams),
         point=_code(f"{design.name} {words(design.parameters())}"),
         prose=[design.headline(), *prose, *map(described, filter(None, [chosen]))],
         has_bench=evidence.passed is not None,
@@ -70,6 +91,44 @@ def write_datasheet(
         tools=dict.fromkeys(word for row in evidence.rows for word in row.tools.split()),
     )
     path.write_text(text, encoding="utf-8")
+
+
+def _bus_table(bus: Bus) -> str:
+    if not bus.is_mapped:
+        ends = []
+        for c in bus.channels:
+            lengths = [
+                f"{n}" + f" after command {word}" * (word is not None)
+                for word, n in c.lengths.items()
+            ]
+            packet = (
+                "ignored"
+                if c.port.is_input
+                else f"every {', '.join(lengths[bool(c.command) :])} words"
+            )
+            ends.append(
+                (f"`{c.prefix}`", c.padded_bits, "the `last` bit" if c.last_bit else packet)
+            )
+        return markdown_grid(("Port", "`TDATA` bits", "`TLAST`"), ends)
+    registers = [
+        ("0x00", "identity", "read", f"0x{bus.identity:08x}"),
+        ("0x04", "control", "write", "Bit 0 resets the core"),
+        ("0x08", "status", "read", "Bit i: stream i can move a word. Bit 16 + i: it has lost one"),
+        (
+            "0x0c",
+            "interrupt enable",
+            "both",
+            "The interrupt is high while a status bit that is set here is",
+        ),
+    ]
+    for c in bus.channels:
+        span = f"0x{c.address:02x}" + f" to 0x{c.address + 4 * c.registers - 4:02x}" * (
+            c.registers > 1
+        )
+        registers.append(
+            (span, f"`{c.name}`", "write" if c.port.is_input else "read", f"Stream {c.index}")
+        )
+    return markdown_grid(("Offset", "Register", "Access", "Holds"), registers)
 
 
 def _code(text: str) -> str:
@@ -114,12 +173,12 @@ def _port_notes(section: str) -> dict[str, str]:
     return notes
 
 
-def _encoding(circuit: wiring.Component, stream: str) -> list[str]:
+def _encoding(circuit: wiring.Component, stream: str, sent: Collection[int]) -> list[str]:
     """A sentence on the payload's bit fields or codes, if it has any."""
     shape = circuit.signature.members[stream].signature.members["payload"].shape
     if parts := list(_fields(shape, "", 0)):
         return [f"Bits: {'; '.join(parts)}."]
-    return [f"Encoding: {meaning}."] if (meaning := _meaning(shape)) else []
+    return [f"Encoding: {meaning}."] if (meaning := _meaning(shape, sent)) else []
 
 
 def _fields(shape: Any, prefix: str, offset: int) -> Iterator[str]:
@@ -143,9 +202,10 @@ def _field(name: str, offset: int, width: int, shape: Any) -> str:
     return " ".join(filter(None, (bits, label and f"`{label}`", meaning and f"({meaning})")))
 
 
-def _meaning(shape: Any) -> str:
+def _meaning(shape: Any, only: Collection[int] = ()) -> str:
     if isinstance(shape, enum.EnumMeta):
-        codes: Any = shape.__members__
+        members: Any = shape.__members__
+        codes = {name: code for name, code in members.items() if not only or code.value in only}
         return ", ".join(f"{code.value} = `{name}`" for name, code in codes.items())
     if isinstance(shape, data.ArrayLayout):
         return f"{shape.length} × {Shape.cast(shape.elem_shape).width} bits, the first lowest"

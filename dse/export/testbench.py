@@ -8,12 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from dse.core.netlist import StreamPort
+from dse.export.bus import Bus
 from dse.export.templates import render
 from dse.export.verilog import Core
 from dse.sim.bench import STALL_PERIOD, Phase, Words, unsigned
 from dse.sim.trace import check_streams
 
 _WORDS_AT_ONCE = 1 << 18
+#: The most that the bench's host spends on one register.
+_ACCESS_CYCLES = 4
 _DIGITS = np.frombuffer(b"0123456789abcdef", dtype=np.uint8)
 
 
@@ -29,9 +32,17 @@ def vector_file(stream: StreamPort) -> str:
     return f"{'feed' if stream.is_input else 'expected'}_{stream.name}.hex"
 
 
-def write_testbench(core: Core, phases: Iterable[Phase], folder: Path) -> None:
+def write_testbench(
+    core: Core, phases: Iterable[Phase], folder: Path, bus: Bus | None = None, *, asic: bool = False
+) -> None:
     """Write `tb.v` into the empty `folder`, and for each stream a file of one hex word a line."""
-    texts = []
+    texts, module, host = [], core.module, ""
+    slowdown = (
+        _ACCESS_CYCLES * sum(c.registers + 1 for c in bus.channels) if bus and bus.is_mapped else 1
+    )
+    if bus:
+        core, module = bus.as_streams(), bus.module
+        host = core.verilog
     for phase in phases:
         check_streams(phase, core.streams)
         calls = []
@@ -49,17 +60,21 @@ def write_testbench(core: Core, phases: Iterable[Phase], folder: Path) -> None:
                 pattern = phase.stall_pattern(stream.name)
                 bits = sum(stalled << cycle for cycle, stalled in enumerate(pattern))
                 calls.append(f"{driver}.stalls = {STALL_PERIOD}'h{bits:x}")
-        texts.append(_PhaseText(_string(phase.name), calls, phase.min_cycles, phase.patience))
+        texts.append(
+            _PhaseText(_string(phase.name), calls, phase.min_cycles, phase.patience * slowdown)
+        )
     text = render(
         "tb.v",
-        module=core.module,
+        module=module,
+        tested=core.module,
         streams=core.streams,
         wires=core.wires,
         phases=texts,
+        asic=asic,
         period=STALL_PERIOD,
         vector_file=vector_file,
     )
-    (folder / "tb.v").write_text(text, encoding="utf-8")
+    (folder / "tb.v").write_text(text + host, encoding="utf-8")
 
 
 def earlier_bench(folder: Path) -> list[Path]:

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from amaranth.hdl import Fragment
 from amaranth.lib import wiring
 
 from dse.core import tools
 from dse.core.errors import BadInput
 from dse.core.netlist import StreamPort, readable_rtlil, stream_ports
+from dse.export.asic import extract_rams
+from dse.export.hierarchy import purposes, reset_every_register
 from dse.export.tidy import tidy
 
 _SCRIPT = """
@@ -35,6 +38,7 @@ write_verilog core.v
 _NOTE_TO_TOOLS = re.compile(r"^ *attribute \\(enum_|amaranth\.|generator|top ).*\n", re.MULTILINE)
 _UNDEFINED_READ_REGISTER = re.compile(r"(parameter \\INIT_VALUE \d+')(x+)")
 _MODULE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+_ENDING = "/* verilator lint_on WIDTH */"
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class Core:
     #: Every port of the module, in order. A circuit with no register has no `clk` or `rst`.
     wires: tuple[str, ...]
 
+    def with_modules(self, modules: str) -> str:
+        """The file, with further modules at its end."""
+        return f"{self.verilog.removesuffix(_ENDING + chr(10))}{modules}\n{_ENDING}\n"
+
 
 def check_module_name(module: str) -> None:
     if not _MODULE_NAME.fullmatch(module):
@@ -54,8 +62,13 @@ def check_module_name(module: str) -> None:
         )
 
 
-def write_core(circuit: wiring.Component, module: str, heading: Sequence[str] = ()) -> Core:
-    """`circuit` as the module `module`, under the comment lines `heading`."""
+def write_core(
+    circuit: wiring.Component, module: str, heading: Sequence[str] = (), *, asic: bool = False
+) -> Core:
+    """`circuit` as the module `module`, under the comment lines `heading`.
+
+    With `asic`, every register has a reset, and every RAM a module of its own.
+    """
     check_module_name(module)
     try:
         streams = stream_ports(circuit)
@@ -64,14 +77,19 @@ def write_core(circuit: wiring.Component, module: str, heading: Sequence[str] = 
     for stream in streams:
         if not (stream.width and _MODULE_NAME.fullmatch(stream.name)):
             raise BadInput(f"stream {stream.name!r} needs an ASCII name and a payload of some bits")
-    rtlil = _NOTE_TO_TOOLS.sub("", readable_rtlil(circuit, module))
+    fragment = Fragment.get(circuit, None)
+    if asic:
+        reset_every_register(fragment)
+    rtlil = _NOTE_TO_TOOLS.sub("", readable_rtlil(circuit, module, fragment))
     # The verified circuit powers up with zero in its memories' read registers. Left undefined,
     # they would spread x through a four-state simulation.
     rtlil = _UNDEFINED_READ_REGISTER.sub(lambda match: match[1] + "0" * len(match[2]), rtlil)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "circuit.il").write_text(rtlil, encoding="utf-8")
-        (folder / "export.ys").write_text(_SCRIPT)
+        (folder / "export.ys").write_text(
+            _SCRIPT.replace("memory_collect", extract_rams(rtlil)) if asic else _SCRIPT
+        )
         tools.run("yosys", ["-q", "-s", "export.ys"], folder)
         raw = (folder / "core.v").read_text(encoding="utf-8")
 
@@ -84,10 +102,11 @@ def write_core(circuit: wiring.Component, module: str, heading: Sequence[str] = 
     lines = [
         *(f"// {part}".rstrip() for line in heading for part in line.splitlines() or [""]),
         "",
+        "`timescale 1ns / 1ps",
         "// Operands are extended and results cut by Verilog's own rules, on purpose.",
         "/* verilator lint_off WIDTH */",
         "",
-        tidy(raw, module, wires),
-        "/* verilator lint_on WIDTH */",
+        tidy(raw, module, wires, purposes(fragment, module)),
+        _ENDING,
     ]
     return Core(module, "\n".join(lines) + "\n", streams, wires)

@@ -21,7 +21,7 @@ def _of_ring(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_usual(rows: pd.DataFrame) -> pd.Series:
-    return rows["reducer"].isin([Ntt(ring=RING).reducer])
+    return pd.Series(rows["reducer"]).isin([Ntt(ring=RING).reducer])
 
 
 def by_interval(results: pd.DataFrame, target: str, weights: Area = DEFAULT) -> pd.DataFrame:

@@ -48,7 +48,7 @@ class Forecaster:
         return np.array([size, cycles - np.polyval(self._clock, size) * self._is_timed])
 
     def learn(self, forecast: Mapping[str, Any], measured: Place) -> None:
-        """Packing adds LUTs, and a user's family has no earlier rows, so later guesses are shifted."""
+        """Packing adds LUTs, and a user's family has no earlier rows, so guesses are shifted."""
         if (guess := self._unadjusted(forecast)) is not None:
             self._errors.append(np.log(measured) - guess)
 

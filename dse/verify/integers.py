@@ -5,7 +5,7 @@ Each sum is an exact linear form. Its bits are reached through quotients: one un
 it does in the circuit, and no declared range is believed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -19,8 +19,8 @@ class Quotient(NamedTuple):
     bits: int
 
 
-#: Unknown → its coefficient, with `None` for the constant term.
-Form = dict[Quotient | None, int]
+#: `Quotient` → its coefficient, with `None` for the constant term.
+Form = Mapping[Any, int]
 INPUT = Quotient(0, 0)
 #: A bit is a constant, or the lowest bit of a quotient.
 Bit = int | Quotient
@@ -31,7 +31,7 @@ class NotLinear(Exception):
 
 
 def combined(*terms: tuple[int, Form]) -> Form:
-    total: Form = {}
+    total: dict[Any, int] = {}
     for factor, form in terms:
         for unknown, coefficient in form.items():
             total[unknown] = total.get(unknown, 0) + factor * coefficient
@@ -51,7 +51,7 @@ class Integers:
 
     def number(self, value: Any) -> Form:
         """The number that `value` stands for."""
-        if isinstance(value, ast.Operator) and value.operator in ("+", "-", "*"):
+        if _is_one_of(value, "+-*"):
             *first, last = map(self.number, value.operands)
             if value.operator != "*":
                 return combined(*((1, form) for form in first), (int(f"{value.operator}1"), last))
@@ -88,7 +88,7 @@ class Integers:
             return self._bits_of(value.value)[value.start : value.stop]
         if isinstance(value, ast.Concat):
             return [bit for part in value.parts for bit in self._bits_of(part)]
-        if isinstance(value, ast.Operator) and value.operator in ("s", "u"):
+        if _is_one_of(value, "su"):
             return self._bits_of(value.operands[0])
         if isinstance(value, ast.Signal):
             if id(value) not in self._bits:
@@ -99,7 +99,7 @@ class Integers:
     def _assigned(self, signal: Any) -> list[Bit]:
         if (driver := self._drivers.get(id(signal))) is None:
             raise NotLinear
-        if isinstance(driver, ast.Operator) and driver.operator in ("+", "-", "*"):
+        if _is_one_of(driver, "+-*"):
             self.sums.append(self.number(driver))
             self.cuts.append({0})
             self.shapes.append(signal.shape())
@@ -107,6 +107,10 @@ class Integers:
         bits = self._bits_of(driver)
         fill = bits[-1] if driver.shape().signed else 0
         return [*bits, *[fill] * len(signal)][: len(signal)]
+
+
+def _is_one_of(value: Any, operators: str) -> bool:
+    return getattr(value, "operator", None) in tuple(operators)
 
 
 def _runs(bits: list[Bit]) -> Iterator[tuple[int, list[Bit]]]:

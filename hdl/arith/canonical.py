@@ -11,9 +11,10 @@ def canonical(pipe: Pipeline, x: Term, q: int) -> Term:
     residues = Range.residues(q)
     if x.range <= residues:
         return x.within(residues)
-    if not x.range <= Range(-q, q - 1):
-        x = _below_q(pipe, x, q)
-    return pipe.add(x, pipe.lookup(x.sign, [0, q]), span=residues)
+    with pipe.naming("residue"):
+        if not x.range <= Range(-q, q - 1):
+            x = _below_q(pipe, x, q)
+        return pipe.add(x, pipe.lookup(x.sign, [0, q]), span=residues)
 
 
 def _below_q(pipe: Pipeline, x: Term, q: int) -> Term:

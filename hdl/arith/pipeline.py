@@ -1,6 +1,7 @@
 """Builds a pipeline from arithmetic on ranged values, and places its registers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
@@ -82,10 +83,23 @@ class Pipeline:
         #: An estimate in 4-input LUTs: one for each bit of an adder or multiplexer.
         self.area = 0
         self.uses: list[Use] = []
+        self._subject = ""
         self._enable = enable
         self._wires: list[Assign] = []
         self._registers: list[Assign] = []
         self._lines: list[tuple[Signal, Value, int]] = []
+
+    @contextmanager
+    def naming(self, subject: str) -> Iterator[None]:
+        """The signals that are made meanwhile are named for what they are a step towards."""
+        outer, self._subject = self._subject, subject
+        try:
+            yield
+        finally:
+            self._subject = outer
+
+    def _name(self, kind: str) -> str:
+        return f"{self._subject}_{kind}" if self._subject else kind
 
     @property
     def statements(self) -> list[Assign]:
@@ -118,10 +132,10 @@ class Pipeline:
         given = Signal(span.shape, name="operand") if value is None else value
         return Term(given, span, stage).within(span)
 
-    def register(self, term: Term, name: str = "staged", init: int = 0) -> Term:
+    def register(self, term: Term, name: str = "held", init: int = 0) -> Term:
         if isinstance(term.value, Const):
             return term
-        signal = Signal(term.range.shape, init=init, reset_less=True, name=name)
+        signal = Signal(term.range.shape, init=init, reset_less=True, name=self._name(name))
         self._registers.append(signal.eq(term.value))
         return replace(term, value=signal, stage=term.stage + 1, depth=0)
 
@@ -141,7 +155,7 @@ class Pipeline:
         """Like `at`, but in RAM where that is smaller, which leaves a LUT behind the result."""
         if stage <= term.stage or isinstance(term.value, Const):
             return self.at(term, stage)
-        late = Signal(term.range.shape, name="stored")
+        late = Signal(term.range.shape, name=self._name("stored"))
         self._lines.append((late, term.within(term.range).value, stage - term.stage))
         return replace(term, value=late, stage=stage, depth=1)
 
@@ -176,7 +190,7 @@ class Pipeline:
         is_free = not subtract and a.range >> skip == Range(0, 0)
         a, b = self.aligned(a, b, room=0 if is_free else 1)
         upper_a, upper_b = (a >> skip).value, (b >> skip).value
-        upper = Signal((span >> skip).shape, name="sum")
+        upper = Signal((span >> skip).shape, name=self._name("sum"))
         if not is_free:
             # Yosys would merge chained adders into a carry-save tree, which takes twice the LUTs.
             upper.attrs["keep"] = 1
@@ -241,6 +255,6 @@ class Pipeline:
 
     def _named(self, term: Term, name: str) -> Term:
         """Give a term a signal: a shared expression makes Amaranth's simulator very slow."""
-        signal = Signal(term.range.shape, name=name)
+        signal = Signal(term.range.shape, name=self._name(name))
         self._wires.append(signal.eq(term.value))
         return replace(term, value=signal)

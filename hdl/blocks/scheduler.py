@@ -123,7 +123,7 @@ class Control:
         return request
 
 
-def ask(m: Module, request: Signal, flag: Value, cycles: int = 0) -> None:
+def ask(m: Module, request: Value, flag: Value, cycles: int = 0) -> None:
     """Raise `request`, which others may raise too, that many cycles after `flag`."""
     later = delayed_flag(m, flag, cycles)
     with m.If(later):

@@ -13,6 +13,7 @@ from hdl.arith.pipeline import Pipeline, Term
 from hdl.arith.products import product, times
 from hdl.arith.ranges import Range
 from hdl.blocks.logic import flow, lookup
+from hdl.blocks.multiplexers import lanes_of
 from hdl.mlkem.parameters import LANES, RING, Q
 from hdl.streams import SkidBuffer, delayed_flag
 
@@ -110,7 +111,7 @@ class Decompressor(wiring.Component):
             for index, depth in enumerate(self._depths):
                 with m.Case(index) if index < len(self._depths) - 1 else m.Default():
                     pair = self.i.payload.bits[-LANES * depth :]
-                    for lane, value in enumerate(widened):
+                    for lane, value in enumerate(lanes_of(widened)):
                         m.d.comb += value.eq(pair.word_select(lane, depth) << most - depth)
         pipe = Pipeline(enable=output.i.ready)
         results: list[Term] = []

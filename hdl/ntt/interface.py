@@ -1,5 +1,6 @@
 """The ports and protocol that every NTT architecture shares."""
 
+from amaranth import Module
 from amaranth.lib import enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -58,3 +59,6 @@ class NttCore(wiring.Component):
                 "passes": Out(stream.Signature(Pass, always_ready=True)),
             }
         )
+
+    def elaborate(self, platform: object) -> Module:
+        raise NotImplementedError

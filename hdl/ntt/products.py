@@ -15,6 +15,7 @@ from hdl.blocks import memories
 from hdl.blocks.counters import Count
 from hdl.blocks.delays import Delays
 from hdl.blocks.logic import flow, split
+from hdl.blocks.multiplexers import lanes_of
 from hdl.rings import Ring
 from hdl.streams import SkidBuffer, delayed, delayed_flag
 
@@ -218,7 +219,7 @@ class Products(wiring.Component):
             earlier = Delays(m, valid).delayed(totals.as_value(), self._words * self._beats)
             is_first = pipe.at(first, stage).value
             for total, product, old in zip(
-                totals, products, split(earlier, span.width), strict=True
+                lanes_of(totals), products, split(earlier, span.width), strict=True
             ):
                 m.d.comb += total.eq(product.value + Mux(is_first, 0, old))
             products = [pipe.register(pipe.input(span, total, stage)) for total in totals]

@@ -66,5 +66,5 @@ def described(chosen: ParameterSet) -> str:
     return (
         f"Its parameter set has {rated['security_quantum']:.0f} quantum and "
         f"{rated['security_classical']:.0f} classical bits by {rated['security_model']}, and a "
-        f"failure rate of 2^{rated['failure_log2']:g}. These figures compare sets, and certify none."
+        f"failure rate of 2^{rated['failure_log2']:g}. That compares sets, and certifies none."
     )

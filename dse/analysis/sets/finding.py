@@ -77,7 +77,7 @@ def find_sets(
     )
     for kind in kinds:
         named = [chosen for chosen in NAMED.values() if chosen.scheme == kind.scheme]
-        searched = _plain(target) if kind is Lwe else _structured(kind, target)
+        searched = _structured(kind, target) if issubclass(kind, ModuleLwe) else _plain(target)
         meeting = [
             c
             for c in dict.fromkeys([*named, *searched])

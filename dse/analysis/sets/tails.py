@@ -58,8 +58,12 @@ class Error:
         return Error(-self.values, self.probabilities)
 
     @property
+    def mean(self) -> float:
+        return float(self.probabilities @ self.values)
+
+    @property
     def variance(self) -> float:
-        return float(self.probabilities @ (self.values - self.probabilities @ self.values) ** 2)
+        return float(self.probabilities @ (self.values - self.mean) ** 2)
 
     def tilted(self, slope: float) -> tuple["Error", float]:
         """Each probability times e^(slope·value), normalised, and the logarithm of their sum."""
@@ -87,7 +91,7 @@ def _log_at_least(terms: Terms, threshold: int) -> float:
         return -math.inf
     slope = _slope_for(terms, threshold - 0.5)
     tilted = [(*error.tilted(slope), count) for error, count in terms]
-    mean = round(sum(count * error.probabilities @ error.values for error, _, count in tilted))
+    mean = round(sum(count * error.mean for error, _, count in tilted))
     deviation = math.sqrt(sum(count * error.variance for error, _, count in tilted))
     reach = _DEVIATIONS * deviation + sum(np.ptp(error.values) for error, _ in terms)
     size = 2 << math.ceil(reach).bit_length()
@@ -110,7 +114,7 @@ def _log_at_least(terms: Terms, threshold: int) -> float:
 def _slope_for(terms: Terms, mean: float) -> float:
     def falls_short(slope: float) -> bool:
         errors = ((error.tilted(slope)[0], count) for error, count in terms)
-        return sum(count * error.probabilities @ error.values for error, count in errors) < mean
+        return sum(count * error.mean for error, count in errors) < mean
 
     low, high = 2.0**-40, 2.0**8
     for _ in range(16):

@@ -1,6 +1,7 @@
 """Rewrites the output of Yosys's `write_verilog` for a human reader, with the same behaviour."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 
 from dse.export.tidy.folding import fold
 from dse.export.tidy.modules import Instance, Module, read_modules
@@ -9,8 +10,12 @@ from dse.export.tidy.ordering import order
 from dse.export.tidy.shifts import join_shift_registers
 from dse.export.tidy.writing import Writer
 
+_RAM = "A RAM that a macro may replace. No word matters before it is written."
 
-def tidy(verilog: str, top: str, port_order: Sequence[str]) -> str:
+
+def tidy(
+    verilog: str, top: str, port_order: Sequence[str], purposes: Mapping[str, str] | None = None
+) -> str:
     """The modules of `verilog`, `top` first and with its ports in `port_order`.
 
     Amaranth makes a module for each instance. Those that come out the same are written once.
@@ -38,7 +43,14 @@ def tidy(verilog: str, top: str, port_order: Sequence[str]) -> str:
 
     write(top)
     written = sorted(first_with.items(), key=lambda item: (item[1] != top, item[1]))
-    return "\n".join(f"{notes}module {name} {text}endmodule\n" for (notes, text), name in written)
+
+    def comment(name: str) -> str:
+        about = (purposes or {}).get(name, _RAM if name.endswith("_ram") else "")
+        return "".join(f"// {line}\n" for line in textwrap.wrap(about, 97))
+
+    return "\n".join(
+        f"{comment(name)}{notes}module {name} {text}endmodule\n" for (notes, text), name in written
+    )
 
 
 def _clock_first(module: Module) -> list[str]:

@@ -28,6 +28,7 @@ _TEST = re.compile(
 )
 _ORDERING = re.compile(rf"({_OPERAND}) ([<>]=?) ({_OPERAND})")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_TABLE_BIT = re.compile(rf"\d+'h([0-9a-f]+) >> ({_OPERAND})")
 _INVERSION = re.compile(rf"~ ({_OPERAND})")
 _BITWISE = re.compile(rf"({_OPERAND}) [&|^] ({_OPERAND})")
 _CHOICE = re.compile(rf"{_OPERAND} \? ({_OPERAND}) : ({_OPERAND})")
@@ -39,6 +40,7 @@ LONGEST, LONGEST_REPEATED = 160, 24
 def fold(module: Module) -> None:
     """Also splits each register's choices into branches, to be written with `if` and `else`."""
     _settle_comparisons(module)
+    _settle_tables(module)
     _fold_context_free(module)
     _fold_whole_values(module)
     _drop_second_keeps(module)
@@ -77,6 +79,21 @@ def _settle_comparisons(module: Module) -> None:
             answers = {_ORDERINGS[match[2]](a, b) for a, b in pairs}
             if len(answers) == 1:
                 statement.branches = [("", f"1'h{answers.pop():d}")]
+
+
+def _settle_tables(module: Module) -> None:
+    """One bit of a table is a constant shifted by its index. Many are a constant, or the index."""
+    for statement in module.statements:
+        if not isinstance(statement, Assignment) or statement.target not in module.signals:
+            continue
+        match = _TABLE_BIT.fullmatch(statement.branches[0][1])
+        if not match or module.signals[statement.target].is_signed:
+            continue
+        table, index, bits = int(match[1], 16), match[2], module.signals[statement.target].width
+        if table == 0:
+            statement.branches = [("", f"{bits}'h0")]
+        elif table < 4 and bits == 1 and _width(index, module.signals) == 1:
+            statement.branches = [("", {1: f"! {index}", 2: index, 3: "1'h1"}[table])]
 
 
 def _fold_context_free(module: Module) -> None:

@@ -17,6 +17,8 @@ from dse.export.tidy.modules import (
 )
 
 _LINE_LENGTH = 100
+#: By default Quartus unrolls no loop of more than 5,000 turns.
+_LONGEST_LOOP = 4096
 _CONTENTS = re.compile(r"  initial begin\n((?:    [\w$]+\[\d+\] = \S+;\n)+)  end\n")
 _STRING_OR_NAME = re.compile(rf'"(?:\\.|[^"\\])*"|\(\* .*? \*\)|{NAME.pattern}')
 _SIGNED = re.compile(rf"\$signed\(({NAME.pattern})\)")
@@ -150,7 +152,10 @@ class Writer:
         if words == [(old, str(address), first) for address in range(len(words))]:
             yield f"  initial begin : {memory}__fill"
             yield "    integer __k;"
-            yield f"    for (__k = 0; __k < {len(words)}; __k = __k + 1) {memory}[__k] = {first};"
+            for start in range(0, len(words), _LONGEST_LOOP):
+                end = min(start + _LONGEST_LOOP, len(words))
+                loop = f"for (__k = {start}; __k < {end}; __k = __k + 1)"
+                yield f"    {loop} {memory}[__k] = {first};"
         else:
             settings = [f"{memory}[{address}] = {value};" for _, address, value in words]
             columns = max(1, (_LINE_LENGTH - 4) // (len(settings[-1]) + 1))

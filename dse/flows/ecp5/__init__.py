@@ -21,6 +21,11 @@ from hdl.devices import ECP5
 SCRIPT = fpga_script("synth_ecp5 -top top -json netlist.json")
 REPORT = "report.json"
 
+_PART_NAMES = {
+    spelling.format(size.removesuffix("k")): size
+    for size in ECP5.parts
+    for spelling in ("{}", "{}F", "LFE5U-{}F")
+}
 _PACKED = {"luts": "TRELLIS_COMB", "ffs": "TRELLIS_FF", "dsps": "MULT18X18D", "brams": "DP16KD"}
 #: What each synthesised cell takes at least. Packing can only add to it.
 _SYNTHESISED = {
@@ -37,7 +42,9 @@ class Ecp5(Flow):
     columns = ("luts", "ffs", "dsps", "brams", "fmax_mhz", "fmax_min_mhz", "fmax_max_mhz")
     programs = ("yosys", "nextpnr-ecp5")
 
-    device: str = parameter("85k", "the size of the part", choices=tuple(ECP5.parts))
+    device: str = parameter(
+        "85k", "the size of the part", choices=tuple(ECP5.parts), aliases=_PART_NAMES
+    )
     speed: int = parameter(8, "its speed grade", choices=(6, 7, 8))
     frequency: float = parameter(200.0, "the clock that the router aims for, in MHz")
     seeds: tuple[int, ...] = parameter((1,), "one routing each; Fmax is their median")

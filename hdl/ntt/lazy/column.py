@@ -53,10 +53,12 @@ class Column:
     def butterfly(self, u: Term, v: Term, multiplicand: Term, w: Term) -> Pair:
         pipe, reducer, inverse = self.pipe, self.reducer, self.in_mode(Mode.INVERSE)
         # Registers that follow no logic can be placed right beside the multiplier.
-        product = self.style.multiply(pipe, pipe.register(multiplicand), pipe.register(w))
+        with pipe.naming("multiplier"):
+            product = self.style.multiply(pipe, pipe.register(multiplicand), pipe.register(w))
         t = reducer.reduce(pipe, product.within(reducer.inputs))
         # Half of this is what every mode wants beside t, so only one value waits for the product.
-        twice = pipe.stored(pipe.add(u, pipe.select(u, (inverse, v))), t.stage)
+        with pipe.naming("twice_u"):
+            twice = pipe.stored(pipe.add(u, pipe.select(u, (inverse, v))), t.stage)
         kept = (twice >> 1).within(self.bounds.words)
         adds_t = self.in_mode(Mode.FORWARD, Mode.SWAP_SCALE, Mode.PRODUCT)
         addend = plus_half_step(pipe, reducer.q, (adds_t, t), (inverse, twice))

@@ -10,7 +10,7 @@ from hdl.arith.pipeline import Pipeline
 from hdl.arith.ranges import Range
 from hdl.arith.style import Style
 from hdl.blocks.logic import split
-from hdl.blocks.multiplexers import one_hot, selected
+from hdl.blocks.multiplexers import lanes_of, one_hot, selected
 from hdl.ntt.interface import NttCore, Op, Pass
 from hdl.ntt.lazy.engine import Engine
 from hdl.ntt.lazy.geometry import Geometry, Layout
@@ -139,7 +139,7 @@ class LazyNtt(NttCore):
     def _load(self, m: Module, group: Signal, in_spectrum: Signal) -> None:
         engine, chosen = self._engine, one_hot(group)
         given = split(self.operands.payload, self.ring.bits)
-        for lane, value in enumerate(engine.write_data):
+        for lane, value in enumerate(lanes_of(engine.write_data)):
             places = [layout.place(lane, self.lanes) for layout in self._layouts]
             groups, positions = zip(*places, strict=True)
             m.d.comb += [

@@ -140,8 +140,10 @@ class Engine(wiring.Component):
         given_pairs = list(zip(given[: geometry.rows], given[geometry.rows :], strict=True))
         for index in range(geometry.columns):
             column = Column(pipe, sequencer, index, self.bounds, self.style)
-            pairs = self._butterflies(m, column, key, pairs)
-            pairs = column.exchange(pairs, given_pairs if index == geometry.columns - 1 else ())
+            with pipe.naming("butterfly"):
+                pairs = self._butterflies(m, column, key, pairs)
+            with pipe.naming("exchange"):
+                pairs = column.exchange(pairs, given_pairs if index == geometry.columns - 1 else ())
         pipe.emit(m)
 
         latency = pairs[0][0].stage
@@ -177,18 +179,20 @@ class Engine(wiring.Component):
     def _butterflies(
         self, m: Module, column: Column, read_address: Term, pairs: Sequence[Pair]
     ) -> list[Pair]:
-        multiplicands = [column.multiplicand(u, v) for u, v in pairs]
-        twiddles = read_twiddles(
-            m,
-            column.pipe,
-            self.geometry,
-            column.sequencer,
-            column.index,
-            self._rom or rom_kind(self.geometry),
-            read_address,
-            multiplicands[0].stage,
-            [column.other_multipliers(u) for u, _ in pairs],
-        )
+        with column.pipe.naming("multiplicand"):
+            multiplicands = [column.multiplicand(u, v) for u, v in pairs]
+        with column.pipe.naming("twiddle"):
+            twiddles = read_twiddles(
+                m,
+                column.pipe,
+                self.geometry,
+                column.sequencer,
+                column.index,
+                self._rom or rom_kind(self.geometry),
+                read_address,
+                multiplicands[0].stage,
+                [column.other_multipliers(u) for u, _ in pairs],
+            )
         operands = zip(pairs, multiplicands, twiddles, strict=True)
         return [column.butterfly(u, v, d, w) for (u, v), d, w in operands]
 

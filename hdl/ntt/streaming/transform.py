@@ -86,9 +86,11 @@ class StreamingTransform(NttCore):
         values, stage = commuted(pipe, values, frame, 0, 0), 0
         for layer in plan.layers:
             frame, stage = frame.after(values.stage - LOOKAHEAD - stage), values.stage - LOOKAHEAD
-            values = butterflies(m, pipe, plan, layer, self._style, frame, values)
+            with pipe.naming("butterfly"):
+                values = butterflies(m, pipe, plan, layer, self._style, frame, values)
             if layer.exchange is not None:
-                values = commuted(pipe, values, frame, stage, layer.exchange)
+                with pipe.naming("commutator"):
+                    values = commuted(pipe, values, frame, stage, layer.exchange)
 
         terms = pipe.aligned(
             *(canonical(pipe, pipe.register(t), q) for t in values.lanes),

@@ -3,6 +3,9 @@ import subprocess
 
 import pytest
 
+from dse.export.evidence import Evidence
+from dse.verify.rtl import Passed
+
 
 def program(name):
     if shutil.which(name) is None:
@@ -37,3 +40,16 @@ def lint():
         assert (linted.returncode, linted.stderr) == (0, ""), linted.stderr[:1000]
 
     return run
+
+
+@pytest.fixture
+def leave_verifying_to_icarus(monkeypatch):
+    """Compiling two more simulators for each circuit would take most of these tests' time."""
+
+    def gather(design, results):
+        if design.bench() is None:
+            return Evidence(None, None, [])
+        return Evidence(Passed("", []), {}, [])
+
+    monkeypatch.setattr("dse.export.gather", gather)
+    monkeypatch.setattr("dse.export.check_core", lambda *_: None)

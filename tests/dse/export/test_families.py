@@ -7,8 +7,6 @@ import pytest
 from dse import designs
 from dse.core.values import words
 from dse.export import export
-from dse.export.evidence import Evidence
-from dse.verify.rtl import Passed
 
 POINTS = [
     pytest.param(
@@ -21,19 +19,6 @@ POINTS = [
     for name in designs.names()
     for variant in ({}, *designs.family(name).variants)
 ]
-
-
-@pytest.fixture
-def leave_verifying_to_icarus(monkeypatch):
-    """Compiling two more simulators for each circuit would take most of these tests' time."""
-
-    def gather(design, results):
-        if design.bench() is None:
-            return Evidence(None, None, [])
-        return Evidence(Passed("", []), {}, [])
-
-    monkeypatch.setattr("dse.export.gather", gather)
-    monkeypatch.setattr("dse.export.check_core", lambda *_: None)
 
 
 @pytest.mark.parametrize(("name", "variant"), POINTS)
@@ -73,3 +58,26 @@ def test_export_passes_its_bench_fails_a_corrupted_one_and_lints(
 def test_export_passes_its_own_check(name, variant, tmp_path):
     design = designs.create(name, {**designs.family(name).small, **variant})
     assert tmp_path / "core.v" in export(design, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (name not in ("ntt", "brlwe", "modmul")))
+        for name in designs.names()
+        if name != "trng"
+    ],
+)
+def test_for_an_asic_it_passes_from_undefined_registers_and_rams(
+    name, tmp_path, icarus, leave_verifying_to_icarus
+):
+    export(designs.create(name, designs.family(name).small), tmp_path, asic=True)
+    code = re.sub("//.*", "", (tmp_path / "core.v").read_text(encoding="utf-8"))
+    assert not re.search(r"\binitial\b|\breg\b[^;(]*? = ", re.sub(r"\(\*.*?\*\)", "", code))
+    holders = re.findall(
+        r"^module (\w+)(?:(?!^endmodule).)*?\breg [^;\n]*\] \w+ \[", code, re.M | re.S
+    )
+    assert all(holder.endswith("_ram") for holder in holders)
+    assert holders or name != "ntt"
+    run = icarus(tmp_path)
+    assert run.stdout.endswith("PASS\n"), run.stdout[-400:]
