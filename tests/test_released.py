@@ -69,7 +69,9 @@ def test_results_load_whole_and_as_checked_at_rtl_only(path):
 def test_a_sweep_file_still_has_the_points_of_its_results(name):
     points = dse.load_sweep(RELEASED / f"sweeps/{name}.toml").points
     rows = load_rows(RELEASED / f"results/{name}.csv")
-    assert [row.identity for row in rows] == [point.identity for point in points]
+    # A point that cannot exist has no `auto` resolved, and its row has no figures to keep.
+    stored = [row.identity if row.status.has_figures else row.message for row in rows]
+    assert stored == [point.identity if point.design else point.refusal for point in points]
 
 
 def test_rows_with_the_old_root_of_newhope512_stay_that_roots():

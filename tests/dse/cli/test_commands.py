@@ -25,7 +25,7 @@ def test_list_shows_families_targets_and_sweeps(cli):
 
 def test_list_shows_a_familys_defaults_and_operations(cli):
     words = cli("list", "NTT").out.split()
-    assert {"butterflies=4", "reducer=auto", "forward", "multiply"} <= {*words}
+    assert {"lanes=1", "reducer=auto", "forward", "multiply"} <= {*words}
 
 
 @pytest.mark.parametrize(

@@ -207,5 +207,5 @@ def test_no_register_or_memory_depends_on_the_random_bytes_after_an_exchange(des
         )
         return compiled.final_state(netlist, [*own, Phase("idle", min_cycles=wait)])
 
-    for wait, is_wiped in ((0, False), (16_000, True)):
+    for wait, is_wiped in ((0, False), (16_000 if design.schedule == "kuo" else 3000, True)):
         assert (state(secret("one"), wait) == state(secret("other"), wait)) == is_wiped

@@ -184,8 +184,8 @@ def test_signed_division_is_exported_as_python_computes_it(tmp_path, icarus, op)
 def test_verilog_that_differs_from_its_circuit_is_not_written(
     tmp_path, monkeypatch, old, new, has_bench
 ):
-    def spoiled(*arguments):
-        core = write_core(*arguments)
+    def spoiled(*arguments, **options):
+        core = write_core(*arguments, **options)
         assert old in core.verilog
         return replace(core, verilog=core.verilog.replace(old, new))
 

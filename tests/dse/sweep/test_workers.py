@@ -71,7 +71,7 @@ from dse.sweep.point import Point
 
 for name in designs.names():
     design = designs.create(name, designs.family(name).small)
-    for target in ["ecp5"] if design.has_loops else ["ecp5", "asic"]:
+    for target in ["ecp5"] if name in ("trng", "newhope", "ml-kem") else ["ecp5", "asic"]:
         keys = measure(Job(Point.of(design, flows.create(target)), keys_only=True)).keys
         print(*keys)
 """

@@ -13,7 +13,7 @@ slow = partial(pytest.param, marks=pytest.mark.slow)
 
 @pytest.mark.parametrize(
     ("fold", "cycles"),
-    [(1, 24), (2, 48), (4, 120), slow(8, 216), slow(16, 408)],
+    [(1, 24), (2, 48), slow(4, 120), slow(8, 216), slow(16, 408)],
 )
 def test_keccak_matches_hashlib_around_each_block_boundary(fold, cycles):
     design = Keccak(fold=fold)
