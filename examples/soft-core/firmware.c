@@ -25,7 +25,7 @@ static void print_key(const uint8_t *key) {
     print("\n");
 }
 
-__attribute__((section(".text.start"))) void start(void) {
+__attribute__((section(".text.start"))) void _start(void) {
     static struct kem core = {.base = (void *)0x10000000};
     uint32_t began;
     for (int at = 0; at < 96; at++) seeds[at] = (uint8_t)at;

@@ -1,4 +1,3 @@
-ENTRY(start)
 SECTIONS {
     . = 0;
     .image : { KEEP(*(.text.start)) *(.text*) *(.rodata* .srodata*) *(.data* .sdata* .bss* .sbss*) }
