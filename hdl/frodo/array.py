@@ -5,12 +5,10 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdl.errors import ParameterError
-from hdl.frodo.multiplier import MULTIPLIERS
+from hdl.frodo.multiplier import MULTIPLIERS, NARROW_SECRET
 from hdl.streams import delayed, delayed_flag
 
 MAX_LANES = 16
-#: Sign and magnitude, so that the multiplier never sees a negative number.
-SECRET = data.StructLayout({"magnitude": 3, "negative": 1})
 
 
 def check_lanes(lanes: int) -> None:
@@ -19,7 +17,7 @@ def check_lanes(lanes: int) -> None:
 
 
 class MacArray(wiring.Component):
-    """Each lane sums a·s mod 2^bits over a run of terms, a term a cycle, for s from -6 to 6.
+    """Each lane sums a·s mod 2^bits over a run of terms, a term a cycle, for |s| up to `largest`.
 
     The array holds no operands and never stalls. Terms may come with gaps, and a run may follow
     the one before it with none. A small addend is one more term, with a = 1.
@@ -28,7 +26,8 @@ class MacArray(wiring.Component):
     -----
     terms : in, no back-pressure
         From the lowest bit: `a`, one for all lanes if they share it and otherwise one a lane; `s`,
-        one a lane, each a 3-bit magnitude below a sign bit; and `last`, which ends the run.
+        one a lane, each a 3-bit magnitude (4 bits where `largest` is 12) below a sign bit; and
+        `last`, which ends the run.
     sums : out, no back-pressure
         Every lane's sum, lane 0 lowest, 2 cycles after the last term. When pipelined it takes 4,
         or 3 with the plain multiplier.
@@ -45,19 +44,22 @@ class MacArray(wiring.Component):
         shared: bool = True,
         multiplier: str = "filianore",
         pipelined: bool = False,
+        largest: int = NARROW_SECRET,
     ) -> None:
         check_lanes(lanes)
         self.bits, self.lanes, self.shared = bits, lanes, shared
         self._multipliers = [
-            MULTIPLIERS[multiplier](bits, pipelined=pipelined) for _ in range(lanes)
+            MULTIPLIERS[multiplier](bits, largest=largest, pipelined=pipelined) for _ in range(lanes)
         ]
         self._product_registers = int(pipelined)
         self._stages = self._multipliers[0].latency + self._product_registers
         self.latency = 2 + self._stages
+        # Sign and magnitude, so that the multiplier never sees a negative number.
+        secret = data.StructLayout({"magnitude": largest.bit_length(), "negative": 1})
         self._term = data.StructLayout(
             {
                 "a": data.ArrayLayout(bits, 1 if shared else lanes),
-                "s": data.ArrayLayout(SECRET, lanes),
+                "s": data.ArrayLayout(secret, lanes),
                 "last": 1,
             }
         )

@@ -26,7 +26,7 @@ MOST_BITS = 512
 #: An LWE set carries a key of this many bits, as the others do at least.
 _KEY_BITS = 256
 _ETAS = (2, 3, 4, 6, 8)
-_LWE_NOISE = ("d1", "d3", "frodokem1344", "d4")
+_LWE_NOISE = ("d1", "d3", "frodokem640")
 #: For each degree, this many of the smallest primes from 2^11 up that have a transform.
 _MODULI = 2
 

@@ -16,14 +16,14 @@ from dse.results.row import Hazard
 from dse.sim import Phase, PhaseTrace, Trace
 from hdl.errors import ParameterError
 from hdl.frodo.array import MAX_LANES, MacArray, check_lanes
-from hdl.frodo.multiplier import MAX_SECRET, MULTIPLIERS
+from hdl.frodo.multiplier import MULTIPLIERS, NARROW_SECRET, WIDE_SECRET
 from hdl.rings import is_power_of_two
 
 # These keep every matrix within a few hundred megabytes.
 _MAX_DIMENSION = 4096
 # A is cut from 16-bit words.
 _MAX_Q = 1 << 16
-_SMALL_NOISE = [name for name, noise in DISTRIBUTIONS.items() if noise.bound <= MAX_SECRET]
+_SMALL_NOISE = [name for name, noise in DISTRIBUTIONS.items() if noise.bound <= WIDE_SECRET]
 #: The products of each step of the exchange.
 _STEPS = {"offer": ("B",), "respond": ("B1", "V"), "finish": ("W",)}
 
@@ -61,6 +61,7 @@ class Frodo(Design):
     small: ClassVar[Mapping[str, object]] = {"n": 16, "nbar": 2, "mbar": 3}
     variants: ClassVar[Sequence[Mapping[str, object]]] = (
         {"style": "replicated", "lanes": 5, "multiplier": "plain", "pipelined": True},
+        {"distribution": "frodokem640"},
     )
 
     set: str | None = parameter(
@@ -120,7 +121,9 @@ class Frodo(Design):
     def _schedule(self) -> Schedule:
         assert self.lanes
         bits = self.scheme.q.bit_length() - 1
-        return Schedule(bits, self.lanes, self.style == "shared", self.skip_zeros)
+        is_narrow = DISTRIBUTIONS[self.scheme.distribution].bound <= NARROW_SECRET
+        largest = NARROW_SECRET if is_narrow else WIDE_SECRET
+        return Schedule(bits, self.lanes, self.style == "shared", self.skip_zeros, largest)
 
     def hazards(self) -> Iterator[Hazard]:
         if self.skip_zeros:
@@ -141,12 +144,13 @@ class Frodo(Design):
             shared=schedule.shared,
             multiplier=self.multiplier,
             pipelined=self.pipelined,
+            largest=schedule.largest,
         )
 
     def bench(self) -> Iterator[Phase]:
         """Every secret against the extreme residues, with and without gaps; then a whole party."""
         schedule, q = self._schedule, self.scheme.q
-        secrets = np.arange(-MAX_SECRET, MAX_SECRET + 1)
+        secrets = np.arange(-schedule.largest, schedule.largest + 1)
         residues = np.array([0, 1, q // 2 - 1, q // 2, q // 3, q - 1])
         # Runs of one term, with the secrets turning so that each lane meets them all.
         turns = np.add.outer(secrets, np.arange(schedule.lanes)).reshape(1, -1) % len(secrets)
@@ -198,7 +202,8 @@ class Frodo(Design):
         n, q, nbar, mbar = scheme.n, scheme.q, scheme.nbar, scheme.mbar
 
         def noise(name: str, height: int, width: int) -> np.ndarray:
-            return _matrix(request, name, height, width, -MAX_SECRET, MAX_SECRET)
+            largest = self._schedule.largest
+            return _matrix(request, name, height, width, -largest, largest)
 
         def public(name: str, height: int, width: int) -> np.ndarray:
             return _matrix(request, name, height, width, 1 - q, q - 1) % q

@@ -9,12 +9,11 @@ from dse.sim import Phase, PhaseTrace, unpack
 
 # Phases stay this small, so that Bob's 83 million products never sit in memory at once.
 _PRODUCTS_A_PHASE = 1 << 20
-_SECRET_BITS = 4
 
 
 @dataclass(frozen=True)
 class Product:
-    """`residues` · `secrets` + `addend` mod q. The last two hold numbers from -6 to 6."""
+    """`residues` · `secrets` + `addend` mod q. The last two hold small signed numbers."""
 
     name: str
     residues: np.ndarray
@@ -39,17 +38,23 @@ class Schedule:
     lanes: int
     shared: bool
     skip_zeros: bool
+    #: The largest magnitude of a secret.
+    largest: int
+
+    @property
+    def _secret_bits(self) -> int:
+        return self.largest.bit_length() + 1
 
     @property
     def term_bits(self) -> int:
         """The operand bits that the host reads for each term."""
-        return self.bits * (1 if self.shared else self.lanes) + _SECRET_BITS * self.lanes
+        return self.bits * (1 if self.shared else self.lanes) + self._secret_bits * self.lanes
 
     def phases(self, product: Product, *, check: bool, stalls: bool = False) -> Iterator[Phase]:
         """Phases named for `product`, which expect the textbook answer or else just collect."""
         rows, columns = self._entries(product)
         # A lane with no entry to compute takes a last column, of zeros.
-        secrets = _sign_and_magnitude(_with_zero_column(product.secrets)).T
+        secrets = self._sign_and_magnitude(_with_zero_column(product.secrets)).T
         addend = None if product.addend is None else _with_zero_column(product.addend)
         answer = _with_zero_column(product.value(1 << self.bits)) if check else None
         residues = product.residues.astype(np.uint16)
@@ -70,7 +75,7 @@ class Schedule:
                 needed[:, 0] |= ~needed.any(axis=1)  # even a sum of nothing needs its last term
             else:
                 a = np.pad(a, ((0, 0), (0, 0), (0, 1)), constant_values=1)
-                s = np.dstack([s, _sign_and_magnitude(addend[row, column])])
+                s = np.dstack([s, self._sign_and_magnitude(addend[row, column])])
                 needed = np.pad(needed, ((0, 0), (0, 1)), constant_values=True)
             sums = len(needed)
             if answer is not None:
@@ -98,22 +103,22 @@ class Schedule:
             rows, columns = np.pad(rows, idle), np.pad(columns, idle, constant_values=-1)
         return rows.reshape(-1, self.lanes), columns.reshape(-1, self.lanes)
 
+    def _sign_and_magnitude(self, values: np.ndarray) -> np.ndarray:
+        sign = 1 << self._secret_bits - 1
+        return np.where(values < 0, sign - values, values).astype(np.uint8)
+
     def _terms(self, a: np.ndarray, s: np.ndarray, needed: np.ndarray) -> np.ndarray:
         """The words of the needed terms. `a` and `s` are indexed by lane, run and term."""
         last = np.zeros(np.count_nonzero(needed), dtype=np.uint8)
         last[np.cumsum(needed.sum(axis=1)) - 1] = 1
         kept = slice(None) if needed.all() else needed.ravel()
         fields = [(lane.ravel()[kept], self.bits) for lane in a]
-        fields += [(lane.ravel()[kept], _SECRET_BITS) for lane in s]
+        fields += [(lane.ravel()[kept], self._secret_bits) for lane in s]
         return _words([*fields, (last, 1)])
 
 
 def _with_zero_column(matrix: np.ndarray) -> np.ndarray:
     return np.pad(matrix, ((0, 0), (0, 1)))
-
-
-def _sign_and_magnitude(values: np.ndarray) -> np.ndarray:
-    return np.where(values < 0, 8 - values, values).astype(np.uint8)
 
 
 def _words(fields: Sequence[tuple[np.ndarray, int]]) -> np.ndarray:

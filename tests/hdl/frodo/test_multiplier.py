@@ -7,13 +7,14 @@ from hdl.frodo.array import MacArray
 from hdl.frodo.multiplier import MULTIPLIERS
 
 
+@pytest.mark.parametrize("largest", [6, 12])
 @pytest.mark.parametrize("name", MULTIPLIERS)
-def test_the_product_needs_no_clock(name):
-    multiplier = MULTIPLIERS[name](5)
+def test_the_product_needs_no_clock(name, largest):
+    multiplier = MULTIPLIERS[name](5, largest=largest)
 
     async def bench(context):
         for a in range(32):
-            for magnitude in range(7):
+            for magnitude in range(largest + 1):
                 context.set(multiplier.a, a)
                 context.set(multiplier.magnitude, magnitude)
                 assert context.get(multiplier.product) == a * magnitude % 32
