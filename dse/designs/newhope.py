@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from amaranth.lib import wiring
+
 from dse.core.errors import BadInput
 from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
@@ -18,9 +20,11 @@ from hdl.newhope.overlapped import Overlapped
 from hdl.newhope.parameters import QUAD, RING, WORD_BITS, Q
 from hdl.newhope.party import Party
 from hdl.newhope.plans import TRANSFERS, plan, step_names
+from hdl.newhope.seeded import SeededParty
 from hdl.newhope.serial import Serial
 from hdl.ntt.kuo import KuoEngine
 from hdl.ntt.lazy.geometry import Geometry
+from hdl.sampling.oscillators import RandomSource
 
 #: The paper's count. While the NTT leaves room under it, the multipliers go in DSPs too.
 _DSP_BUDGET = 8
@@ -70,6 +74,11 @@ class NewHope(Design):
         "Keccak takes 1/fold of its state at a time; auto is 2 where a transform hides that, or 1",
         choices=FOLDS,
     )
+    source: str = parameter(
+        "port",
+        "of the random bytes: a port, or ring oscillators inside, which cannot be simulated",
+        choices=("port", "trng"),
+    )
 
     def __post_init__(self) -> None:
         if self.schedule == "kuo":
@@ -95,7 +104,21 @@ class NewHope(Design):
             fold=self.fold or (2 if self.butterflies <= _HIDES_HALF_RATE else 1),
         )
 
-    def circuit(self) -> Party:
+    @property
+    def has_loops(self) -> bool:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return self.source == "trng"
+
+    @property
+    def is_portable(self) -> bool:
+        return not self.has_loops
+
+    def circuit(self) -> wiring.Component:
+        return self.circuit_for("ecp5")
+
+    def circuit_for(self, target: str) -> wiring.Component:
+        return SeededParty(self.party(), RandomSource(target)) if self.has_loops else self.party()
+
+    def party(self) -> Party:
         assert self.reducer and self.fold
         if self.schedule == "kuo":
             arithmetic = Serial(self.butterflies, self.reducer, 2 if self.role == "alice" else 3)
@@ -105,7 +128,10 @@ class NewHope(Design):
             arithmetic = Overlapped(self.butterflies, style, self.multipliers, self.multiplier_dsps)
         return Party(self.role, arithmetic, self.fold)
 
-    def bench(self) -> Iterator[Phase]:
+    def bench(self) -> Iterator[Phase] | None:
+        return None if self.has_loops else self._exchanges()
+
+    def _exchanges(self) -> Iterator[Phase]:
         """An exchange; then, under back-pressure, wrong lengths and a message of all ones."""
         own, other = (seeded_bytes(f"newhope {name}", 32) for name in ("own", "other"))
         if self.role == "alice":
@@ -125,7 +151,7 @@ class NewHope(Design):
         yield respond(other, ones, second.msg_b, second.key, stalls=True)
 
     def workload(self) -> list[Phase]:
-        return list(self.bench())[: len(plan(self.role, self.schedule))]
+        return list(self._exchanges())[: len(plan(self.role, self.schedule))]
 
     def timeline(self, seen: PhaseTrace) -> Timeline:
         """When each step of an operation ran, counted from the operation's first word in."""
@@ -152,6 +178,8 @@ class NewHope(Design):
 
         `cycles_wipe` is the wait for the first word after a reset, and so after each exchange.
         """
+        if self.has_loops:
+            return {}
         figures = {"cycles": 0, "cycles_io": 0, "cycles_wipe": _first_word(trace[0])}
         for seen in trace[: len(plan(self.role, self.schedule))]:
             with_transfers = seen.end - _first_word(seen)
@@ -165,6 +193,8 @@ class NewHope(Design):
 
     def answer(self, request: Request, simulate: Simulate) -> Answer:
         op = request["op"]
+        if self.has_loops:
+            raise BadInput("source=trng cannot be simulated, since its rings are loops; leave it out")
         if op not in plan(self.role, self.schedule):
             raise BadInput(f"{op} needs role={'bob' if op == 'respond' else 'alice'}")
         random = hex_bytes(request, "random", reference.SEED_BYTES)

@@ -104,6 +104,10 @@ class Flow:
         """The first stage. Raises `NoFit` for a circuit that the device cannot hold."""
         raise NotImplementedError
 
+    def guessed_mhz(self, synthesis: Synthesis) -> float | None:
+        """The clock that `implement` may find, for a search to choose by. It is never stored."""
+        return None
+
     def implement(self, subject: Subject, synthesis: Synthesis) -> Figures:
         """The second stage: routing, timing and power, where the target has them."""
         return synthesis.area

@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from dse.results import area
+from dse.results import area, ranking
 from dse.results.row import Row
 
 #: Area and time. On a target with no clock, cycles stand for time.
 Place = tuple[float, float]
 
-#: A route may beat its forecast by about this factor, so a point that near the front is tried too.
-_LUCK = 1.04
+#: A measured point stands for any that beats it by no more than tool noise.
+_NEAR = np.log1p(ranking.NOISE)
+#: How far a guess of area and of time may be off, as a standard deviation of the logarithm.
+_DOUBT = np.array([0.015, 0.05])
+_DRAWS = 200
 _USUAL_MHZ = 150.0
 
 
@@ -23,7 +26,7 @@ def place(figures: Mapping[str, Any], target: str, rule: area.Convention) -> Pla
 
 
 class Forecaster:
-    """The clock as a power of the area, fitted to the routed rows of one family on one device."""
+    """Where a flow has no guess at a clock, it is fitted to the area of the family's rows."""
 
     def __init__(self, target: str, rule: area.Convention, alike: Sequence[Row]) -> None:
         self._target, self._rule = target, rule
@@ -44,8 +47,9 @@ class Forecaster:
     def _unadjusted(self, forecast: Mapping[str, Any]) -> np.ndarray | None:
         if (at := place(forecast, self._target, self._rule)) is None:
             return None
-        size, cycles = np.log(at)
-        return np.array([size, cycles - np.polyval(self._clock, size) * self._is_timed])
+        size, time = np.log(at)
+        lacks_clock = self._is_timed and not forecast.get("fmax_mhz")
+        return np.array([size, time - np.polyval(self._clock, size) * lacks_clock])
 
     def learn(self, forecast: Mapping[str, Any], measured: Place) -> None:
         """Packing adds LUTs, and a user's family has no earlier rows, so guesses are shifted."""
@@ -59,13 +63,28 @@ class Forecaster:
         return float(size), float(time)
 
 
-def promise(guess: Place, measured: Sequence[Place], rivals: Sequence[Place]) -> tuple[bool, float]:
-    """Whether no other guess beats this one, and how far it may lie beyond the measured front.
+def promises(guesses: Sequence[Place], measured: Sequence[Place]) -> np.ndarray:
+    """For each guess, how many points of the true front its route is expected to add.
 
-    That distance is a factor in area or time. At 1 or less, the point is not worth a route.
+    The guesses are blurred by their usual errors, with a fixed seed. In each draw, a point scores
+    for every point of that draw's front that it stands for, and that no measured one does.
     """
-    is_unbeaten = not any(
-        other != guess and other[0] <= guess[0] and other[1] <= guess[1] for other in rivals
-    )
-    gains = (max(size / guess[0], _LUCK * time / guess[1]) for size, time in measured)
-    return is_unbeaten, min(gains, default=np.inf)
+    scores = np.zeros(len(guesses))
+    if not guesses:
+        return scores
+    centres, known = np.log(guesses), np.log(measured).reshape(-1, 2)
+    blurs = np.random.default_rng(0).normal(size=(_DRAWS, *centres.shape)) * _DOUBT
+    for drawn in centres + blurs:
+        front = _front(np.concatenate([drawn, known]))
+        lacking = front[~_stands_for(known, front).any(axis=0)]
+        scores += _stands_for(drawn, lacking).sum(axis=1)
+    return scores / _DRAWS
+
+
+def _front(points: np.ndarray) -> np.ndarray:
+    ordered = points[np.lexsort(points.T[::-1])]
+    return ordered[ordered[:, 1] <= np.minimum.accumulate(ordered[:, 1])]
+
+
+def _stands_for(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return (points[:, None] <= others[None] + _NEAR).all(axis=2)

@@ -75,10 +75,8 @@ def _forecast(built: Elaboration) -> dict[str, Any]:
     counts = built.counts(
         rtl.check_rtl(built.design, built.simulated, bench).trace if bench else []
     )
-    return {
-        **counts,
-        **built.flow.synthesise(Subject(built.design, built.synthesised, counts)).area,
-    }
+    synthesis = built.flow.synthesise(Subject(built.design, built.synthesised, counts))
+    return {**counts, **synthesis.area, "fmax_mhz": built.flow.guessed_mhz(synthesis)}
 
 
 def _add_proof(built: Elaboration, outcome: Outcome) -> None:

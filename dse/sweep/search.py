@@ -15,7 +15,7 @@ from dse.results import area
 from dse.results.ledger import earlier_rows
 from dse.results.row import Row, Status
 from dse.sweep import DEFAULT_TIMEOUT, local, session
-from dse.sweep.forecast import Forecaster, place, promise
+from dse.sweep.forecast import Forecaster, place, promises
 from dse.sweep.outcome import Executor, Finished, Job, Outcome
 from dse.sweep.plan import Sweep
 from dse.sweep.point import Point
@@ -23,6 +23,8 @@ from dse.sweep.runner import outcomes
 
 #: With no budget given, this share of the points may be routed.
 _USUAL_SHARE = 4
+#: A route must have this chance of adding a point to a front.
+_LEAST_PROMISE = 0.01
 
 
 @dataclass
@@ -159,10 +161,10 @@ def choose(
     chosen: list[int] = []
     while len(chosen) < count:
         offers = [
-            (*worth, -guess[0] * guess[1], -index, number)
+            (worth, -index, number)
             for number, (measured, guesses) in enumerate(fields)
-            for index, guess in guesses.items()
-            if (worth := promise(guess, measured, [*guesses.values(), *measured]))[1] > 1
+            for index, worth in zip(guesses, promises([*guesses.values()], measured), strict=True)
+            if worth > _LEAST_PROMISE
         ]
         if not offers:
             break

@@ -14,6 +14,7 @@ from dse.core.fingerprint import code_key
 from dse.core.netlist import TOP
 from dse.designs.base import parameter
 from dse.flows.base import Figures, Flow, NoFit, Subject, Synthesis, fpga_script, run_script
+from dse.flows.ecp5 import depth
 from dse.flows.ecp5.cells import LIBRARY
 from dse.flows.ecp5.ports import register_ports
 from hdl.devices import ECP5
@@ -85,6 +86,9 @@ class Ecp5(Flow):
             if (needed := area[resource]) > available:
                 raise NoFit(f"needs {needed} {resource}, but the {self.device} has {available}")
         return area
+
+    def guessed_mhz(self, synthesis: Synthesis) -> float | None:
+        return depth.guessed_mhz(synthesis.netlist()["modules"][TOP])
 
     def implement(self, subject: Subject, synthesis: Synthesis) -> Figures:
         netlist = synthesis.netlist()

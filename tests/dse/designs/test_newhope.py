@@ -1,16 +1,22 @@
 import hashlib
+import itertools
 from functools import cache, partial
 from itertools import pairwise
 
 import pytest
+from amaranth import Module
+from amaranth.lib import stream, wiring
 
 from dse import designs
 from dse.core.errors import BadInput
+from dse.core.netlist import elaborate
 from dse.designs.newhope import NewHope, finish, key_of, offer, refusal, respond, sent
 from dse.reference import newhope as reference
 from dse.sim import Phase, compiled
 from hdl.errors import ParameterError
 from hdl.newhope.plans import TRANSFERS, plan
+from hdl.newhope.seeded import SeededParty
+from hdl.sampling.oscillators import RingSampler
 
 ALICE, BOB = NewHope(role="alice"), NewHope(role="bob")
 slow = pytest.mark.slow
@@ -209,3 +215,36 @@ def test_no_register_or_memory_depends_on_the_random_bytes_after_an_exchange(des
 
     for wait, is_wiped in ((0, False), (16_000 if design.schedule == "kuo" else 3000, True)):
         assert (state(secret("one"), wait) == state(secret("other"), wait)) == is_wiped
+
+
+class ModelledRings(wiring.Component):
+    """The source with its rings' levels fed from outside."""
+
+    def __init__(self):
+        self.sampler = RingSampler(1, 64)
+        outputs = {name: self.sampler.signature.members[name] for name in ("random", "alarm")}
+        super().__init__({"levels": wiring.In(stream.Signature(1, always_ready=True)), **outputs})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.submodules.sampler = self.sampler
+        m.d.comb += self.sampler.rings.eq(self.levels.payload)
+        wiring.connect(m, self.sampler.random, wiring.flipped(self.random))
+        wiring.connect(m, self.sampler.alarm, wiring.flipped(self.alarm))
+        return m
+
+
+@pytest.mark.slow
+def test_a_party_with_its_own_source_offers_from_the_bits_of_its_rings():
+    # With a period of two there are two seeds for each word, whenever the party takes it.
+    seeded = SeededParty(NewHope().party(), ModelledRings())
+    phase = Phase("offer", {"levels": [0, 1] * 5000}, {"outbound": reference.MSG_A_BYTES // 8})
+    [seen] = compiled.run(elaborate(seeded), [phase])
+    seeds = map(b"".join, itertools.product([b"\x55" * 8, b"\xaa" * 8], repeat=4))
+    assert sent(seen) in [reference.Alice.from_random(seed).msg_a for seed in seeds]
+
+
+def test_a_party_with_its_own_source_has_an_alarm_and_no_random_port():
+    design = NewHope(source="trng")
+    assert {"alarm", "random"} & {*design.circuit_for("xc7").signature.members} == {"alarm"}
+    assert design.bench() is None
