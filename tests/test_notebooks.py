@@ -10,7 +10,6 @@ import pytest
 import dse
 from dse.core.paths import NOTEBOOKS
 from dse.papers import PAPERS, Verdict, overview, scorecard
-from dse.report.execute import execute_all
 
 PATHS = sorted(NOTEBOOKS.glob("*.ipynb"))
 TABLES = [
@@ -53,7 +52,7 @@ def other_results(tmp_path):
 
 
 def test_the_suite_is_numbered_in_reading_order():
-    assert [path.name[:3] for path in PATHS] == [f"{number:02}-" for number in range(10)]
+    assert [path.name[:3] for path in PATHS] == [f"{number:02}-" for number in range(11)]
 
 
 @each_notebook
@@ -71,7 +70,7 @@ def test_a_notebook_opens_with_a_question_and_ends_with_its_answer(path):
 def test_one_variable_names_the_results(path):
     code = [cell.source for cell in read(path).cells if cell.cell_type == "code"]
     assert re.search("^RESULTS = None", code[0], re.MULTILINE)
-    assert re.findall(r"load_results\((.*?)\)", "\n".join(code)) == ["RESULTS"]
+    assert re.findall(r"\bload(?:_results)?\((\w*)", "\n".join(code)) == ["RESULTS"]
 
 
 @each_notebook
@@ -106,9 +105,11 @@ def test_names_of_saved_files_differ_and_links_lead_somewhere(path):
 @pytest.mark.parametrize(("paper", "number"), TABLES)
 def test_each_table_has_a_verdict_that_links_to_the_notebook_showing_it(card, paper, number):
     links = card.loc[[paper], "where"]
-    targets = {link.target for link in links if re.match(rf"Table {number}\b", link.text)}
+    links = [link for link in links if re.match(rf"Table {number}\b", link.text)]
+    targets = {link.target.partition("#")[0] for link in links}
     shown = "\n".join(shown_text(read(NOTEBOOKS / target)) for target in targets)
     assert re.search(rf"<caption[^>]*>{paper} Table {number}\b", shown)
+    assert re.search(rf"\d+ of the \d+ figures of Table {number} have a measured", shown)
 
 
 def test_every_scorecard_row_links_to_a_notebook_that_shows_its_claim(card):
@@ -116,7 +117,7 @@ def test_every_scorecard_row_links_to_a_notebook_that_shows_its_claim(card):
     assert list(dict.fromkeys(card.index)) == [paper.name for paper in PAPERS]
     for link, claim, verdict in card[["where", "claim", "verdict"]].itertuples(index=False):
         row = rf">{re.escape(claim)}</td>.*>{verdict}</td>"
-        for name in (link.target, "00-overview.ipynb"):
+        for name in (link.target.partition("#")[0], "00-overview.ipynb"):
             assert re.search(row, shown[name]), f"run `dse notebooks --refresh {name}`"
 
 
@@ -125,7 +126,7 @@ def test_results_that_lack_every_row_give_no_measured_figure(other_results):
     # These two are read off a circuit that is elaborated on the spot.
     measured = card.dropna(subset="measured")["where"]
     assert {f"{paper} {link}" for paper, link in measured.items()} == {"Xie Table 4", "Xie Table 5"}
-    assert card.loc[card["verdict"] == Verdict.UNTESTABLE, "why"].str.len().all()
+    assert card.loc[card["verdict"] == Verdict.UNDECIDED, "why"].str.len().all()
 
 
 def test_the_page_of_errata_is_what_the_code_computes():
@@ -134,9 +135,22 @@ def test_the_page_of_errata_is_what_the_code_computes():
     assert "not confirmed" not in page
 
 
-@pytest.mark.slow
-@each_notebook
-def test_a_notebook_survives_results_that_lack_its_rows(path, other_results):
-    [executed] = execute_all([path], 1, other_results)
-    assert not executed.failure
-    assert not MISSING_VALUE.findall(shown_text(executed.notebook))
+def test_the_shipped_rows_leave_no_claim_without_its_rows(card):
+    assert not card["why"].str.contains("lack the rows").any()
+    assert len({link.target for link in card["where"]}) == len(card)
+
+
+@pytest.mark.parametrize(
+    ("words", "verdict"),
+    [
+        *(
+            (words, "undecided")
+            for words in ("57.8%", "55.9%", "slightly less energy", "4.8 times")
+        ),
+        *((words, "undecided") for words in ("every metric", "8 to 12", "18,756", "233 mW")),
+        *((words, "adds up") for words in ("19.1", "1.38", "HLS costs", "Delay, ADP", "3.3 times")),
+        ("leave out the order reverse", "does not hold"),
+    ],
+)
+def test_our_choices_decide_no_verdict_and_arithmetic_alone_holds_nothing(card, words, verdict):
+    assert [*card.loc[card["claim"].str.contains(words, regex=False), "verdict"]] == [verdict]

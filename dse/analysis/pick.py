@@ -20,7 +20,7 @@ from dse.results import ranking
 from dse.results.area import Area
 from dse.results.files import records
 from dse.results.row import BY_NAME, Hazard
-from dse.sweep.stored import as_results
+from dse.sweep.stored import as_results, rebuilt
 from hdl.devices import ECP5, FPGAS
 
 #: A row's columns as plain values.
@@ -114,6 +114,9 @@ def pick(
     if on_target.empty:
         if family is None or family.bench is Design.bench:  # no sweep could verify a point
             return answer
+        usual = rebuilt(family, wanted | problem)
+        if usual and (misfit := (flow or flows.flow_class(target)()).misfit(usual)):
+            raise BadInput(f"{usual.posed()} cannot fit on {target}: it {misfit}")
         text = sweep_text(design, family, wanted | problem, target, table)
         return dataclasses.replace(answer, sweep=text)
     if not any(on_target["area"].notna()):

@@ -5,23 +5,37 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dse.core import values
+from dse.results.columns import COLUMNS
 from dse.results.ranking import surest
 from dse.results.row import family_of
 
 #: One row. A figure that it lacks is NaN.
 Figures = Mapping[str, Any]
+#: The part on which the open cores were measured.
+USUAL_ECP5 = "LFE5U-85F-8"
 
 
 def select(results: pd.DataFrame, status: str = "ok", **values: object) -> pd.DataFrame:
     """One row for each point with this status and these values. A value of `None` matches any."""
     wanted = {name: value for name, value in values.items() if value is not None}
-    rows = results.reindex(columns=[*dict.fromkeys([*results, *values, "status", "seeds"])])
+    # Results have hundreds of columns, so the rows are copied once.
+    matches = np.full(len(results), True)
     for name, value in {**wanted, "status": status}.items():
-        rows = rows.loc[rows[name].astype(object).isin([value])]
-    return surest(rows)
+        matches &= name in results and results[name].astype(object).isin([value]).to_numpy()
+    rows = results.loc[matches]
+    if lacking := [name for name in (*values, "status", "seeds") if name not in rows]:
+        rows = rows.reindex(columns=[*rows, *dict.fromkeys(lacking)])
+    return surest(rows) if len(rows) > 1 else rows
+
+
+def of_designs(results: pd.DataFrame, *designs: str) -> pd.DataFrame:
+    """Those rows, without the columns of other families, which slow every later selection."""
+    rows = results.loc[results["design"].isin(designs)]
+    return rows.loc[:, [c for c in rows if c in COLUMNS or c == "design" or rows[c].notna().any()]]
 
 
 def rivals(results: pd.DataFrame, family: str) -> pd.DataFrame:
@@ -40,6 +54,12 @@ def on_commonest_device(rows: pd.DataFrame) -> pd.DataFrame:
     """Those of `rows` that share a device or a cell library, so that ratios mean something."""
     devices = rows.reindex(columns=["device"])["device"].astype(object).fillna("")
     return rows.loc[devices.isin([*devices.mode()][:1])]
+
+
+def on_usual_device(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the rows of another ECP5 part or speed grade than the default one."""
+    devices = rows.reindex(columns=["device"])["device"].astype(object).fillna("").astype(str)
+    return rows.loc[~devices.str.startswith("LFE5U") | (devices == USUAL_ECP5)]
 
 
 def figures(rows: pd.DataFrame) -> Figures:

@@ -1,10 +1,12 @@
 """Results cut down to what is worth reading, for a terminal or a notebook."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
 
+from dse.analysis.sets.catalogue import rating
 from dse.analysis.tables import plain_number
 from dse.core.values import spelled
 from dse.results import ranking
@@ -12,18 +14,22 @@ from dse.results.area import Convention
 from dse.results.row import family_of, parameters_among
 
 _FIGURES = ("cycles", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_us", "atp")
+_RATED = ("security_quantum", "failure_log2")
 
 
-def summary(results: pd.DataFrame | pd.Series) -> pd.DataFrame:
+def summary(results: pd.DataFrame | pd.Series | Mapping[str, Any]) -> pd.DataFrame:
     """The columns worth reading: those that tell the rows apart, the main figures, and `pareto`.
 
     `pareto` is true where no verified row of the same problem (n, q and the like) and device beats
     it in area and time together. On a target with no clock, cycles stand for time.
+    A scheme's rows also have its quantum core-SVP bits and the log2 of its failure rate.
     """
-    table = pd.DataFrame([results.to_dict()]) if isinstance(results, pd.Series) else results
-    table = table.assign(pareto=ranking.pareto(table))
+    table = results if isinstance(results, pd.DataFrame) else pd.DataFrame([dict(results)])
+    problems = table.reindex(columns=["problem"])["problem"]
+    rated = pd.DataFrame([rating(str(p)) for p in problems], table.index, [*_RATED], dtype=float)
+    table = table.assign(pareto=ranking.pareto(table), **{c: rated[c].to_numpy() for c in _RATED})
     labels = [c for c in _labels(table) if len(table[c].unique()) > 1]
-    outcome = ["status", *_FIGURES, "pareto", "hazards", "message"]
+    outcome = ["status", *_FIGURES, *_RATED, "pareto", "hazards", "message"]
     if "convention" in table and {*table["convention"].dropna()} - {"default", "nand2"}:
         outcome.insert(outcome.index("area") + 1, "convention")
     return table.loc[:, [c for c in dict.fromkeys([*labels, *outcome]) if _is_filled(table, c)]]
@@ -67,6 +73,8 @@ def results_text(results: pd.DataFrame, rule: Convention) -> str:
         f"* on the Pareto front of area and time (or cycles, with no clock).\n"
         f"On FPGAs, {rule}.\natp = area · time_us. Figures within {ranking.NOISE:.0%} are a tie."
     )
+    if any(_RATED[0] in block for block in blocks):
+        legend += "\nSecurity is in core-SVP bits, which overrates binary secrets."
     return "\n\n".join([*blocks, legend] if _is_filled(results, "area") else blocks)
 
 

@@ -1,10 +1,8 @@
 """A data frame as an HTML, Markdown, LaTeX or CSV table, in which every cell stays text."""
 
-import functools
 import html
 import math
 import re
-import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -14,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dse.analysis import latex
 from dse.core.files import csv_text
 from dse.results import columns
 
@@ -22,9 +21,6 @@ Format = str | Callable[[Any], str]
 
 # Sizes and moduli are names as much as quantities: nobody writes q = 12,289.
 _UNGROUPED = {"n", "q", "root"}
-# Characters on a line of a wrapped cell and of a table, and lines in one float.
-_LATEX_NARROWEST, _LATEX_COLUMN, _LATEX_WIDTH = 11, 40, 110
-_LATEX_LINES = 40
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -34,6 +30,17 @@ class Link:
 
     text: str
     target: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A cell whose row a link can name in HTML."""
+
+    text: str
+    name: str
 
     def __str__(self) -> str:
         return self.text
@@ -58,7 +65,9 @@ def number(value: Any) -> str:
     if not isinstance(value, Real):
         return str(value)
     real = float(value)
-    return f"{real:,.0f}" if math.isfinite(real) and 1000 <= abs(real) < 1e15 else f"{real:.4g}"
+    if math.isinf(real):
+        return "∞" if real > 0 else "−∞"
+    return f"{real:,.0f}" if 1000 <= abs(real) < 1e15 else f"{real:.4g}"
 
 
 def plain_number(value: Any) -> str:
@@ -99,9 +108,9 @@ class Table:
 
         def row(tag: str, cells: list[Any]) -> str:
             pairs = zip(sides, map(_html_cell, cells), strict=True)
-            return (
-                "<tr>" + "".join(f"<{tag}{side}>{cell}</{tag}>" for side, cell in pairs) + "</tr>"
-            )
+            names = [f' id="{html.escape(c.name)}"' for c in cells if isinstance(c, Anchor)]
+            inner = "".join(f"<{tag}{side}>{cell}</{tag}>" for side, cell in pairs)
+            return f"<tr{''.join(names[:1])}>{inner}</tr>"
 
         caption = ""
         if self.caption:
@@ -117,39 +126,19 @@ class Table:
         grid = markdown_grid(head, body, self._sides("---", "--:")) + "\n"
         return f"{literal(self.caption)}\n\n{grid}" if self.caption else grid
 
-    def latex(self) -> str:
-        """`table` environments that fit the page, for the packages array, booktabs and graphicx.
-
-        Sentences wrap, a table wider than the line is scaled down, and a long one is continued.
-        """
-        rows = [list(map(str, row)) for row in self._rows()]
-        headings = self._headings()
-        longest = [max((len(row[i]) for row in rows), default=0) for i in range(len(headings))]
-        widths = _wrapped_widths(longest)
-        layout = "".join(
-            # A character is about half an em wide.
-            rf">{{\raggedright\arraybackslash}}p{{{width / 2:g}em}}" if length > width else side
-            for side, length, width in zip(self._sides("l", "r"), longest, widths, strict=True)
+    def latex(self, label: str = "") -> str:
+        """`table` environments. With a `label`, the first is `tab:label`."""
+        rows = [[*map(str, row)] for row in self._rows()]
+        keys = self._flat().shape[1] - self.frame.shape[1]
+        return latex.floats(
+            self._headings(),
+            rows,
+            self._sides("l", "r"),
+            caption=self.caption,
+            label=label,
+            keys=keys,
+            titles=self._titles(),
         )
-        head = " & ".join(map(_latex_heading, headings, self._sides("l", "r"), widths))
-        lines = ["% Needs \\usepackage{array,booktabs,graphicx}"]
-        body = [" & ".join(map(_latex_text, row)) + r" \\" for row in rows]
-        for at, title in self._titles().items():
-            spanning = rf"\multicolumn{{{len(headings)}}}{{l}}{{\emph{{{_latex_text(title)}}}}} \\"
-            body[at] = "\n".join([*[r"\midrule"] * bool(at), spanning, body[at]])
-        remaining = iter(body)
-        for index, part in enumerate(_pages(rows, widths)):
-            caption = _latex_text(self.caption) + (" (continued)" if index else "")
-            lines += [
-                *(r"\begin{table}[htbp]", r"\centering\small"),
-                *([r"\addtocounter{table}{-1}"] if index else []),
-                rf"\caption{{{caption}}}\smallskip",
-                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-                *(rf"\begin{{tabular}}{{{layout}}}", r"\toprule", head + r" \\", r"\midrule"),
-                *(next(remaining) for _ in part),
-                *(r"\bottomrule", r"\end{tabular}}", r"\end{table}"),
-            ]
-        return "\n".join(lines) + "\n"
 
     def csv(self) -> str:
         """Values at full precision. Text that a spreadsheet would run gets a leading quote."""
@@ -176,15 +165,15 @@ class Table:
             for _, column in self._flat().items()
         ]
 
-    def _rows(self) -> list[list[str | Link]]:
+    def _rows(self) -> list[list[str | Link | Anchor]]:
         flat = self._flat()
         return [
             [self._cell(column, value) for column, value in zip(flat, row, strict=True)]
             for row in flat.astype(object).to_numpy()
         ]
 
-    def _cell(self, column: Any, value: Any) -> str | Link:
-        if isinstance(value, Link | str):
+    def _cell(self, column: Any, value: Any) -> str | Link | Anchor:
+        if isinstance(value, Link | Anchor | str):
             return value
         if _missing(value):
             return number(value)
@@ -204,65 +193,7 @@ def _plain(value: Any) -> object:
     return value if isinstance(value, Real) else str(value)
 
 
-def _html_cell(cell: str | Link) -> str:
+def _html_cell(cell: str | Link | Anchor) -> str:
     # JupyterLab typesets whatever lies between two dollar signs of one text node.
     text = html.escape(str(cell)).replace("$", "<span>$</span>")
     return f'<a href="{html.escape(cell.target)}">{text}</a>' if isinstance(cell, Link) else text
-
-
-def _wrapped_widths(longest: list[int]) -> list[int]:
-    """Columns' widths in characters, narrowed by turns until the table needs little scaling."""
-    widths = [min(length, _LATEX_COLUMN) for length in longest]
-    while sum(widths) + 2 * len(widths) > _LATEX_WIDTH and max(widths) > _LATEX_NARROWEST:
-        # Longer text keeps a wider column, so that rows stay short.
-        shrinkable = (i for i, width in enumerate(widths) if width > _LATEX_NARROWEST)
-        widths[max(shrinkable, key=lambda i: widths[i] ** 2 / longest[i])] -= 1
-    return widths
-
-
-def _pages(rows: list[list[str]], widths: list[int]) -> list[list[list[str]]]:
-    pages: list[list[list[str]]] = [[]]
-    filled = 0
-    for row in rows:
-        height = max(len(textwrap.wrap(c, w or 1)) or 1 for c, w in zip(row, widths, strict=True))
-        if filled and filled + height > _LATEX_LINES:
-            pages.append([])
-            filled = 0
-        pages[-1].append(row)
-        filled += height
-    return pages
-
-
-def _latex_heading(text: str, side: str, width: int) -> str:
-    lines = textwrap.wrap(text, max(width, 10), break_long_words=False, break_on_hyphens=False)
-    stacked = r" \\ ".join(map(_latex_text, lines))
-    if len(lines) < 2:
-        return stacked
-    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
-
-
-def _latex_text(cell: object) -> str:
-    return _latex_encoder().unicode_to_latex(" ".join(str(cell).split()))
-
-
-@functools.cache
-def _latex_encoder() -> Any:
-    from pylatexenc import latexencode
-
-    own = {
-        # After a row's closing `\\`, a bare [ or * would be read as that command's argument.
-        **{symbol: f"{{{symbol}}}" for symbol in "[]*"},
-        **{s: f"$^{{{plain}}}$" for s, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True)},
-        **{s: f"$_{{{plain}}}$" for s, plain in zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)},
-        **{"|": "$|$", "✓": r"$\surd$", "★": r"$\star$", "−": "$-$", "′": "$'$"},
-    }
-    rules = [
-        latexencode.UnicodeToLatexConversionRule(
-            latexencode.RULE_REGEX, [(re.compile("([a-z])\u0304"), r"\\={\1}")]
-        ),
-        latexencode.UnicodeToLatexConversionRule(
-            latexencode.RULE_DICT, {ord(symbol): text for symbol, text in own.items()}
-        ),
-        "defaults",
-    ]
-    return latexencode.UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False)

@@ -14,7 +14,7 @@ import click
     "folder",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Work on a copy in DIR. Notebooks already there are kept.  "
+    help="Work on a copy in DIR. Those that you edited are kept.  "
     "[default: the checkout's own, or ./lwe-dse-notebooks when installed]",
 )
 @click.option("--refresh", is_flag=True, help="Execute them and store their outputs; open nothing.")
@@ -24,6 +24,7 @@ def command(
     names: tuple[str, ...], folder: Path | None, refresh: bool, port: int | None, no_browser: bool
 ) -> int:
     """Open the notebooks in JupyterLab. NAME is part of one's name, such as 02 or kuo."""
+    from dse.report import START_VARIABLE
     from dse.report.execute import execute_all, find, store
     from dse.report.lab import lab_command, working_copy
 
@@ -31,6 +32,7 @@ def command(
     paths = find(folder, names)
     if not refresh:
         click.echo(f"opening {folder}", err=True)
+        os.environ[START_VARIABLE] = os.getcwd()
         os.execv(sys.executable, lab_command(paths[0], port, browser=not no_browser))
 
     failed = []

@@ -20,6 +20,7 @@ import click
     type=click.Path(exists=True, path_type=Path),
     help="Your own results file or folder, in place of the shipped results.",
 )
+@click.option("--with-shipped", is_flag=True, help="Show the shipped results beside your own.")
 @click.option(
     "--notebooks",
     "folder",
@@ -30,7 +31,9 @@ import click
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Notebooks at a time.  [default: all cores]"
 )
-def command(out: Path, results: Path | None, folder: Path | None, jobs: int | None) -> int:
+def command(
+    out: Path, results: Path | None, with_shipped: bool, folder: Path | None, jobs: int | None
+) -> int:
     """Execute the notebooks into a site, with their tables and plots."""
     import tempfile
 
@@ -41,12 +44,13 @@ def command(out: Path, results: Path | None, folder: Path | None, jobs: int | No
 
     paths = find(folder or NOTEBOOKS)
     if results is not None:
-        # A file that cannot be read is then one line of bad input, not nine failed notebooks.
+        # A file that cannot be read is then one line of bad input, not a failure in each notebook.
         load_results(results)
     prepare_folder(out, paths)
     notebooks = []
     with tempfile.TemporaryDirectory() as assets:
-        for executed in execute_all(paths, jobs or os.cpu_count() or 1, results, Path(assets)):
+        at_once = jobs or os.cpu_count() or 1
+        for executed in execute_all(paths, at_once, results, Path(assets), with_shipped):
             click.echo(executed.summary, err=True)
             notebooks.append(executed)
         click.echo(write_site(notebooks, Path(assets), out))

@@ -5,6 +5,13 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 
+class Interrupted(KeyboardInterrupt):
+    """A notebook shows this as one line, with no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
+
+
 class BadInput(ValueError):
     """What the user gave cannot be understood (exit status 2)."""
 

@@ -194,7 +194,9 @@ class NewHope(Design):
     def answer(self, request: Request, simulate: Simulate) -> Answer:
         op = request["op"]
         if self.has_loops:
-            raise BadInput("source=trng cannot be simulated, since its rings are loops; leave it out")
+            raise BadInput(
+                "source=trng cannot be simulated, since its rings are loops; leave it out"
+            )
         if op not in plan(self.role, self.schedule):
             raise BadInput(f"{op} needs role={'bob' if op == 'respond' else 'alice'}")
         random = hex_bytes(request, "random", reference.SEED_BYTES)

@@ -104,6 +104,10 @@ class Flow:
         """The first stage. Raises `NoFit` for a circuit that the device cannot hold."""
         raise NotImplementedError
 
+    def misfit(self, design: Design) -> str:
+        """Why the target cannot hold the design, where that shows without a tool."""
+        return ""
+
     def guessed_mhz(self, synthesis: Synthesis) -> float | None:
         """The clock that `implement` may find, for a search to choose by. It is never stored."""
         return None

@@ -1,12 +1,14 @@
 """The four papers: their tables as printed, a verdict on each claim, and their errata.
 
-Each of the modules `kuo`, `kuo_ntt`, `nguyen`, `bian` and `xie` has two functions:
+Each of the modules `kuo`, `kuo_ntt`, `nguyen`, `bian` and `xie` has two functions, and all
+but `kuo_ntt` a third:
 
 - `claims(results) -> list[Claim]` covers each of its tables and headline claims, for a frame from
   `dse.load_results`. It works on any results: where a row is lacking, `measured` is NaN.
+- `coverage(results) -> dict[str, Coverage]` counts the measured figures of each of its tables.
 - `errata() -> list[Erratum]` recomputes each erratum that the project relies on.
 
-Neither starts a tool or a compiler. `PAPERS` names the notebook that shows each module.
+None starts a tool or a compiler. `PAPERS` names the notebook that shows each module.
 """
 
 from dse.papers.claims import VERDICT_RULE, Check, Claim, Erratum, Verdict

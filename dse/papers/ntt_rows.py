@@ -5,11 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from dse.analysis.selection import Figures, figures, select, unnamed
+from dse.analysis.selection import Figures, figures, on_usual_device, select, unnamed
 from dse.designs.ntt import Ntt
-
-#: How far LUT counts may differ, when Vivado counted the one and Yosys the other.
-OTHER_TOOL = 0.2
+from dse.results.ranking import surest
 
 
 def measured(results: pd.DataFrame, target: str | None = None, **parameters: Any) -> Figures:
@@ -19,7 +17,8 @@ def measured(results: pd.DataFrame, target: str | None = None, **parameters: Any
     """
     # Two standards may share a ring, so n and q identify it and its name does not.
     wanted: dict[str, Any] = Ntt(**parameters).parameters() | {"ring": None}
-    return figures(select(unnamed(results), design="ntt", target=target, **wanted))
+    rows = select(results, design="ntt", target=target, **wanted)
+    return figures(surest(unnamed(on_usual_device(rows))))
 
 
 def known(*values: float) -> bool:

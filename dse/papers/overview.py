@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from dse.analysis.selection import on_usual_device
 from dse.analysis.tables import Table, literal
 from dse.papers.claims import Erratum, Verdict
 from dse.papers.sources import PAPERS
@@ -19,7 +20,8 @@ of notation or arithmetic; the scorecard in
 [the overview](../notebooks/00-overview.ipynb) says which results stand.
 
 The papers were read as extracted text, without their figures or typesetting, so some faults may be
-the extraction's and not the authors'. The last column says which seems likelier.
+the extraction's and not the authors'. The last column says which seems likelier. A few rows are no
+fault, but matter to a builder; they are not counted as errata.
 
 Every figure under "computation gives" comes from `errata()` in a module of `dse/papers/`, which
 also checks that the difference is real. A test keeps this page equal to that code's output:
@@ -43,7 +45,7 @@ def against_peers(results: pd.DataFrame) -> pd.DataFrame:
 
     The last column repeats the contest under each of `WAYS_TO_COUNT`, and keeps our worst showing.
     """
-    explorer, rows = Explorer(results), []
+    explorer, rows = Explorer(on_usual_device(results)), []
     open_cores = [(weights, iterative_peers("ecp5", weights)) for weights in WAYS_TO_COUNT.values()]
     for ring in dict.fromkeys(open_cores[0][1]["ring"]):
         contests = []
@@ -78,22 +80,17 @@ def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]], cores: pd.DataF
     count = {verdict: list(card["verdict"]).count(verdict) for verdict in Verdict}
     parts = [
         f"The four papers' tables and headlines make {len(card)} claims. Of those, "
-        f"**{count[Verdict.HOLDS]}** hold, **{count[Verdict.IN_PART]}** hold in part, "
-        f"**{count[Verdict.FAILS]}** do not hold and **{count[Verdict.UNTESTABLE]}** cannot be "
-        "tested here."
+        f"**{count[Verdict.HOLDS]}** hold when measured, and **{count[Verdict.ADDS_UP]}** add up "
+        f"with nothing measured. **{count[Verdict.UNDECIDED]}** are undecided, because a choice of "
+        "ours decides them or a row is missing."
     ]
-    failing = card.loc[card["verdict"] == Verdict.FAILS]
-    if len(failing):
-        items = (
+    for verdict in (Verdict.FAILS, Verdict.IN_PART):
+        items = [
             f"- {paper}, [{literal(row['where'])}]({row['where'].target}): {literal(row['claim'])}"
-            for paper, row in failing.iterrows()
-        )
-        parts += [
-            "These do not hold here. Where a measurement decides, that is a finding about circuits "
-            "rebuilt from the paper's text on open tools, and not about the authors' own.",
-            "\n".join(items),
+            for paper, row in card.loc[card["verdict"] == verdict].iterrows()
         ]
-    confirmed = [each for listed in errata.values() for each in listed if each.confirmed]
+        parts += [f"Verdict “**{verdict}**” ({len(items)}):", "\n".join(items)] if items else []
+    confirmed = [each for listed in errata.values() for each in listed if each.is_fault]
     doubtful = sum(each.origin in ("extraction", "unclear") for each in confirmed)
     parts.append(
         f"Computation confirms {len(confirmed)} errata, of which {doubtful} may come from our "

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import pandas as pd
 
-from dse.analysis.tables import Link, number
+from dse.analysis.tables import Anchor, Link, number
 from dse.papers.claims import ROUNDING, TOOL_NOISE, Check, Claim, Erratum, Verdict
 from dse.papers.sources import PAPERS, Paper
 
@@ -17,17 +17,16 @@ _ORIGINS = {
     "convention": "no fault: a convention",
 }
 _RELATIONS = {"about": "", "at least": "≥ ", "at most": "≤ "}
-_AGREES = {Verdict.HOLDS: "yes", Verdict.IN_PART: "measured only", Verdict.FAILS: "no"}
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
-    """A row for each claim: its leading figure, its verdict and the reason."""
+    """A row for each claim: its verdict, the kind of evidence, and the reason."""
     return pd.DataFrame(
         {
-            "where": claim.where,
-            "claim": claim.statement.removesuffix(".") + ".",
-            **_figures(claim.checks[0] if claim.checks else None),
+            "where": Anchor(claim.where, claim.anchor),
+            "claim": claim.statement,
             "verdict": str(claim.verdict),
+            "evidence": ", ".join(claim.evidence),
             "why": claim.reason,
         }
         for claim in claims
@@ -37,7 +36,7 @@ def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
 def checks_table(claims: Iterable[Claim]) -> pd.DataFrame:
     """A row for each figure that the verdicts rest on."""
     return pd.DataFrame(
-        {"where": claim.where, **_figures(check), "agrees": _AGREES.get(check.verdict)}
+        {"where": claim.where, **_figures(check), "finding": str(check.finding)}
         for claim in claims
         for check in claim.checks
     )
@@ -57,13 +56,14 @@ def errata_table(errata: Iterable[Erratum]) -> pd.DataFrame:
 
 
 def scorecard(results: pd.DataFrame) -> pd.DataFrame:
-    """`claims_table` of every paper, with `where` linking to the notebook that shows the claim."""
+    """`claims_table` of every paper, with each claim's leading figure, and a link to its row."""
     parts = []
     for paper in PAPERS:
         for module, notebook in _modules(paper):
-            part = claims_table(module.claims(results))
-            part["where"] = [Link(where, f"{notebook}.ipynb") for where in part["where"]]
-            parts.append(part.assign(paper=paper.name))
+            claims = module.claims(results)
+            leading = pd.DataFrame(_figures(claim.checks[0]) for claim in claims)
+            links = [Link(claim.where, f"{notebook}.ipynb#{claim.anchor}") for claim in claims]
+            parts.append(claims_table(claims).join(leading).assign(where=links, paper=paper.name))
     return pd.concat(parts).set_index("paper")
 
 
@@ -86,9 +86,7 @@ def _modules(paper: Paper) -> Iterator[tuple[ModuleType, str]]:
         yield import_module(f"dse.papers.{name}"), notebook
 
 
-def _figures(check: Check | None) -> dict[str, str | None]:
-    if check is None:
-        return dict.fromkeys(["figure", "published", "recomputed", "measured"])
+def _figures(check: Check) -> dict[str, str | None]:
     unit = check.unit if check.unit in ("", "×", "%") else f" {check.unit}"
 
     def shown(value: float | str | None, margin: float = 0, usual: float = 0) -> str | None:
@@ -97,9 +95,12 @@ def _figures(check: Check | None) -> dict[str, str | None]:
         allowed = f" (margin {100 * margin:.3g}%)" if margin != usual else ""
         return number(value) + unit + allowed
 
+    others = (f"{way}: {text}" for way, value in check.others.items() if (text := shown(value)))
     return {
         "figure": check.what,
-        "published": f"{_RELATIONS[check.relation]}{shown(check.published)}",
+        "published": _RELATIONS[check.relation]
+        + " to ".join(filter(None, map(shown, (check.published, check.up_to)))),
         "recomputed": shown(check.recomputed, check.rounding, ROUNDING),
         "measured": shown(check.measured, check.tolerance, TOOL_NOISE),
+        "other readings": "; ".join(others) or None,
     }

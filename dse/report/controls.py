@@ -1,4 +1,4 @@
-"""The explorer's controls, which redraw the front and name the winner as they move."""
+"""The notebooks' controls, which name the winner again as they move."""
 
 import html
 import math
@@ -10,6 +10,7 @@ from dse.analysis.tables import Table, heading, number
 from dse.report.display import small_png
 from dse.results.area import CONVENTIONS, Weights
 from dse.studies.explorer import GOALS, LIMITS, Explorer, Question
+from dse.studies.levels import Levels
 
 # Each weight's slider: its name, its end and its step.
 _WEIGHTS = {"ffs": ("an FF", 2, 0.05), "dsps": ("a DSP", 800, 10), "brams": ("a BRAM", 800, 10)}
@@ -115,3 +116,24 @@ def _weight(column: str) -> widgets.FloatSlider:
         readout_format=".2f" if step < 1 else ".0f",
         continuous_update=False,
     )
+
+
+class LevelControls(widgets.VBox):
+    """Sliders for a security level and a failure rate, above each scheme's cheapest core."""
+
+    def __init__(self, levels: Levels) -> None:
+        self._levels = levels
+        look = {"continuous_update": False, "style": {"description_width": "9em"}}
+        self.security = widgets.IntSlider(128, 48, 256, 4, description="quantum bits", **look)
+        self.failure = widgets.IntSlider(128, 8, 256, 4, description="failure: 2^−", **look)
+        self.outcome = widgets.HTML()
+        super().__init__([self.security, self.failure, self.outcome])
+        for slider in (self.security, self.failure):
+            slider.observe(self._redraw, "value")
+        self._redraw()
+
+    def _redraw(self, _change: object = None) -> None:
+        asked = self.security.value, self.failure.value
+        shown = Table(self._levels.cheapest(*asked)).html()
+        shown += _MARKDOWN.render(self._levels.sentence(*asked))
+        self.outcome.value = f'<div class="jp-RenderedHTMLCommon">{shown}</div>'

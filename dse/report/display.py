@@ -5,7 +5,8 @@ import io
 import os
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,21 +27,28 @@ def say(text: str) -> None:
 
 
 def table(
-    name: str, frame: pd.DataFrame, caption: str, formats: Mapping[Any, Format] | None = None
+    name: str,
+    frame: pd.DataFrame,
+    caption: str,
+    formats: Mapping[Any, Format] | None = None,
+    *,
+    wordy: Sequence[str] = (),
 ) -> None:
     """Show a table, which `dse report` saves as tables/NAME.csv, .md and .tex.
 
-    `formats` maps a column to a format specification, such as ".1%", or to a function.
+    `formats` maps a column to a format specification, such as ".1%", or to a function. The `wordy`
+    columns are left out of the LaTeX.
     """
     if frame.empty:
         say(f"*{literal(caption)}* With these results, this table has no rows.")
         return
     shown = Table(frame, caption, formats or {})
     if folder := _assets("tables", name):
+        label = slug(f"{folder.parent.name}-{name}")
         for kind, text in {
             "csv": shown.csv(),
             "md": shown.markdown(),
-            "tex": shown.latex(),
+            "tex": replace(shown, frame=frame.drop(columns=[*wordy])).latex(label),
         }.items():
             (folder / f"{name}.{kind}").write_text(text, encoding="utf-8")
     display({"text/html": shown.html()}, metadata={"dse": {"table": name}}, raw=True)
@@ -57,6 +65,11 @@ def figure(name: str, drawn: Figure, caption: str) -> None:
         image = base64.b64encode(small_png(drawn)).decode()
         display({"image/png": image, "text/plain": caption}, metadata=about, raw=True)
         say(caption)
+
+
+def slug(text: str) -> str:
+    """`text` as part of a table's or a plot's name."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())
 
 
 def small_png(drawn: Figure) -> bytes:

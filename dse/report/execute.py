@@ -16,7 +16,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError
 from nbformat import NotebookNode
 
 from dse.core.errors import BadInput, unknown
-from dse.report import ASSETS_VARIABLE
+from dse.report import ASSETS_VARIABLE, START_VARIABLE
 
 CELL_TIME_LIMIT = 600
 
@@ -56,14 +56,18 @@ def find(folder: Path, names: Sequence[str] = ()) -> list[Path]:
 
 
 def execute_all(
-    paths: Sequence[Path], jobs: int, results: Path | None = None, assets: Path | None = None
+    paths: Sequence[Path],
+    jobs: int,
+    results: Path | None = None,
+    assets: Path | None = None,
+    with_shipped: bool = False,
 ) -> Iterator[Executed]:
     """Execute `jobs` notebooks at a time, and yield them in order. No file is changed.
 
     `results` replaces the `None` of each notebook's `RESULTS = None`. Each notebook's tables
     and plots are saved in a folder of its own name under `assets`.
     """
-    notebooks = [_read(path, results) for path in paths]
+    notebooks = [_read(path, results, with_shipped) for path in paths]
     pool = ThreadPoolExecutor(jobs)
     try:
         yield from pool.map(lambda path, each: _execute(path, each, assets), paths, notebooks)
@@ -81,7 +85,7 @@ def store(executed: Executed) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _read(path: Path, results: Path | None) -> NotebookNode:
+def _read(path: Path, results: Path | None, with_shipped: bool) -> NotebookNode:
     try:
         notebook = nbformat.read(path, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError):
@@ -92,11 +96,14 @@ def _read(path: Path, results: Path | None) -> NotebookNode:
             if results is not None:
                 line = f"RESULTS = {str(results.absolute())!r}"
                 cell.source = _RESULTS_LINE.sub(lambda _, line=line: line, cell.source)
+            if with_shipped:
+                cell.source = cell.source.replace("WITH_SHIPPED = False", "WITH_SHIPPED = True")
     return notebook
 
 
 def _execute(path: Path, notebook: NotebookNode, assets: Path | None) -> Executed:
     environment = {key: value for key, value in os.environ.items() if key != ASSETS_VARIABLE}
+    environment[START_VARIABLE] = os.getcwd()
     if assets is not None:
         environment[ASSETS_VARIABLE] = str(assets.absolute() / path.stem)
     failure = ""

@@ -19,6 +19,7 @@ from pygments.lexers.python import PythonLexer
 from dse.core.errors import BadInput
 from dse.core.files import write_atomically
 from dse.report.execute import Executed
+from dse.report.layout import adaptive_table, with_anchors
 
 _MARK = '<meta name="generator" content="lwe-dse">'
 _ASSETS = {"table": ("tables", ("csv", "md", "tex")), "figure": ("plots", ("svg", "pdf"))}
@@ -43,6 +44,8 @@ class _Block:
     content: str
     name: str = ""
     files: dict[str, str] = field(default_factory=dict)
+    #: The name and title of each section that it opens.
+    sections: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class _Page:
     question: str
     failure: str
     blocks: list[_Block]
+    #: The blocks of the cells that are tagged "front", which the first page repeats.
+    findings: list[_Block]
 
 
 def prepare_folder(out: Path, notebooks: Sequence[Path] = ()) -> None:
@@ -121,16 +126,28 @@ def _page(executed: Executed, stems: set[str]) -> _Page:
         question=Markup(question[1]).striptags() if question else "",
         failure=executed.failure,
         blocks=blocks,
+        findings=[
+            block
+            for cell in executed.notebook.cells
+            if "front" in cell.metadata.get("tags", ())
+            for block in _blocks(cell, stem, stems)
+            if block.kind != "code"
+        ],
     )
 
 
 def _blocks(cell: NotebookNode, stem: str, stems: set[str]) -> Iterator[_Block]:
     if cell.cell_type == "markdown":
-        yield _Block("prose", _relink(_MARKDOWN.render(cell.source), stems))
+        yield _prose(cell.source, stems)
     elif cell.cell_type == "code" and cell.source.strip():
         yield _Block("code", Markup(highlight(cell.source, PythonLexer(), HtmlFormatter())))
         for output in cell.outputs:
             yield _output(output, stem, stems)
+
+
+def _prose(markdown: str, stems: set[str]) -> _Block:
+    content, sections = with_anchors(_relink(_MARKDOWN.render(markdown), stems))
+    return _Block("prose", content, sections=sections)
 
 
 def _output(output: NotebookNode, stem: str, stems: set[str]) -> _Block:
@@ -142,10 +159,11 @@ def _output(output: NotebookNode, stem: str, stems: set[str]) -> _Block:
     for kind, (folder, suffixes) in _ASSETS.items():
         if name := about.get(kind):
             files = {suffix: quote(f"{folder}/{stem}/{name}.{suffix}") for suffix in suffixes}
-            content = about["caption"] if kind == "figure" else _relink(data["text/html"], stems)
-            return _Block(kind, content, name, files)
+            if kind == "figure":
+                return _Block(kind, about["caption"], name, files)
+            return _Block(kind, adaptive_table(_relink(data["text/html"], stems)), name, files)
     if "text/markdown" in data:
-        return _Block("prose", _relink(_MARKDOWN.render(data["text/markdown"]), stems))
+        return _prose(data["text/markdown"], stems)
     if "image/png" in data:
         return _Block("image", data["image/png"])
     if "text/html" in data:
@@ -161,7 +179,7 @@ def _relink(markup: str, stems: set[str]) -> Markup:
         if target.startswith(("https://", "http://")):
             return link[0]
         stem = target.removesuffix(".ipynb")
-        return f'<a href="{quote(stem)}.html">{text}</a>' if stem in stems else text
+        return f'<a href="{quote(stem)}.html{link[2] or ""}">{text}</a>' if stem in stems else text
 
     return Markup(_LINK.sub(replace, markup))
 

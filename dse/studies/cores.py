@@ -8,7 +8,7 @@ import pandas as pd
 from dse.analysis.selection import on_commonest_device, rivals, select
 from dse.analysis.tables import literal
 from dse.designs.ntt import Ntt
-from dse.results.ranking import NOISE, rank
+from dse.results.ranking import is_tie, rank
 from hdl.errors import ParameterError
 from hdl.rings import RINGS
 
@@ -16,6 +16,7 @@ HEADLINE_RINGS = ("newhope", "ml-kem", "ml-dsa")
 FIGURES = ["cycles", "luts", "ffs", "dsps", "brams", "fmax_mhz", "area", "time_us", "atp"]
 LACKING = "These results lack the rows for this."
 
+_MOST_RINGS = 8
 _CHOICES = ["reducer", "dsp_constants", "dsp_product", "adders_per_stage", "columns", "ram", "rom"]
 _CHOICES += ["lanes", "dsp_shape"]
 _COLUMNS = ["ring", "n", "q", "arch", "butterflies", *_CHOICES, *FIGURES, "parameters"]
@@ -31,7 +32,19 @@ def verified(results: pd.DataFrame, design: str, target: str) -> pd.DataFrame:
     """
     rows = select(results, design=design, target=target)
     rows = rows.reindex(columns=[*dict.fromkeys([*rows, *_COLUMNS])])
+    if design in ("ntt", "matvec"):
+        sizes = zip(rows["ring"], rows["n"], rows["q"], strict=True)
+        rows["ring"] = [ring if isinstance(ring, str) else f"n={n} q={q}" for ring, n, q in sizes]
     return on_commonest_device(rows)
+
+
+def ring_names(rows: pd.DataFrame) -> list[str]:
+    """The rings worth a plot: the standard ones and any at several sizes, or else all there are."""
+    sizes = rows.groupby("ring", sort=False)["butterflies"].nunique()
+    names = [*map(str, sizes.index)]
+    usual = [name for name in HEADLINE_RINGS if name in names]
+    others = [name for name in names if name not in usual and (sizes[name] > 1 or not usual)]
+    return [*usual, *others][:_MOST_RINGS]
 
 
 def cores(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
@@ -48,7 +61,8 @@ def own_cores(results: pd.DataFrame) -> pd.DataFrame:
     """Users' cores that passed the bench of `ntt`. Each stands as an `arch` of its own name."""
     rows = rivals(results, "ntt").reindex(columns=[*dict.fromkeys([*results, *_OWN_COLUMNS])])
     names = {(ring.n, ring.q, ring.root): name for name, ring in reversed(RINGS.items())}
-    rings = [names.get(key) for key in zip(rows["n"], rows["q"], rows["root"], strict=True)]
+    keys = zip(rows["n"], rows["q"], rows["root"], strict=True)
+    rings = [names.get(key, f"n={key[0]} q={key[1]}") for key in keys]
     return rows.assign(ring=rings, arch=rows["design"])
 
 
@@ -91,6 +105,6 @@ def listing(items: Iterable[object]) -> str:
 
 def relative(ratio: float) -> str:
     """How an area-time compares with another that it was divided by."""
-    if abs(ratio - 1) <= NOISE:
+    if is_tie(ratio, 1):
         return "a tie"
     return f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'less'}"

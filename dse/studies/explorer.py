@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,7 @@ from dse.results.files import records
 from dse.results.published import iterative_peers
 from dse.results.ranking import NOISE
 from dse.results.row import BY_NAME, Hazard, parameters_among
+from dse.studies.commands import export_command
 from dse.studies.cores import own_cores, size_label
 from hdl.devices import FPGAS
 from hdl.rings import RING_ALIASES, RINGS
@@ -61,6 +63,8 @@ class Ranking:
 
     question: Question
     ranked: ranking.Ranking
+    #: The user's results, which a data sheet takes its figures from.
+    source: Path | str | None = None
 
     @property
     def cores(self) -> pd.DataFrame:
@@ -116,8 +120,9 @@ class Ranking:
             time = f"{number(winner['time_us'])} µs ({time} at {number(winner['fmax_mhz'])} MHz)"
         goal = "area × cycles" if self.by == "area_cycles" else self.question.goal
         tied = "; ".join(literal(row["core"]) for row in ties)
+        standing = f"has the least {goal}" if len(self.cores) > 1 else "is the only core measured"
         sentences = [
-            f"For {subject}, **{literal(winner['core'])}** has the least {goal}:",
+            f"For {subject}, **{literal(winner['core'])}** {standing}:",
             f"{costs}, and {time} a transform.",
             f"Tied with it, within {NOISE:.0%} or its seeds' spread: {tied}." if ties else "",
         ]
@@ -130,7 +135,7 @@ class Ranking:
         if self.fitting.empty:
             return ""
         [row] = records(self.winners.head(1))
-        return f"dse export ntt {row['words']} --out ntt_core" if row["design"] == "ntt" else ""
+        return export_command(row | {"parameters": row["words"]}, self.source)
 
     def table(self, count: int = 8) -> pd.DataFrame:
         """The best cores within the budget."""
@@ -166,7 +171,8 @@ class Ranking:
 class Explorer:
     """The FPGA results of every core that passed the bench of `ntt`, ready to be ranked."""
 
-    def __init__(self, results: pd.DataFrame) -> None:
+    def __init__(self, results: pd.DataFrame, source: Path | str | None = None) -> None:
+        self._source = source
         cores = select(results, design="ntt", options=None, **dict.fromkeys((*_PROBLEM, *_COUNTS)))
         if len(own := own_cores(results)):
             cores = pd.concat([cores, own], ignore_index=True)
@@ -221,7 +227,7 @@ class Explorer:
         }
         # Only the forward transform is timed here, so a core may lack the other operations.
         ranked = ranking.rank(cores.dropna(subset="area"), GOALS[question.goal], budget, [BY_NAME])
-        return Ranking(replace(question, budget=budget), ranked)
+        return Ranking(replace(question, budget=budget), ranked, self._source)
 
     def winners(self, questions: Mapping[str, Question]) -> pd.DataFrame:
         """The winner of each question, in a column of its name, with a row for each ring."""

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from dse.analysis import brlwe_failure, failure, plots
 from dse.analysis.security import core_svp
 from dse.analysis.selection import on_commonest_device, select
+from dse.analysis.sets.schemes import BinaryRingLwe
 from dse.analysis.tables import number
 from dse.flows.asic import ENERGY_TIE
 from dse.reference.frodo import SETS
@@ -28,8 +29,8 @@ SECRET_BITS = 256
 WANTED_SECURITY = 120
 WANTED_FAILURE = -30
 
-# Quantum security by n, as Xie et al. quote it in Section 5. Core-SVP would flatter these
-# schemes, since it misses the hybrid attacks on binary secrets.
+# Quantum security by n, as Xie et al. quote it in Section 5. A scheme gets the lesser of this and
+# its core-SVP figure, which is an upper bound, since it misses hybrid attacks on binary secrets.
 _BINARY_SECURITY = {256: 73, 512: 140}
 _BINARY_Q = 256
 _BINARY_OPERATIONS = 2
@@ -130,19 +131,17 @@ def cost_plot(results: pd.DataFrame) -> Figure:
 
 def answer(results: pd.DataFrame) -> str:
     """Which scheme is cheapest by each measure, and which are not equals, in Markdown."""
-    cells, fpga = costs(results, "asic"), costs(results, "ecp5")
+    # These are the units of the notebook's two tables.
+    cells, fpga = overview(results), cheapest(costs(results, "ecp5"), "atp")
     measures = (
-        ("Energy in standard cells", cells, "energy_nj", "nJ", ENERGY_TIE),
-        ("Area in standard cells", cells, "area", "NAND2 equivalents", NOISE),
-        ("Area-time on ECP5", fpga, "atp", "LUT equivalents × µs", NOISE),
-        ("Memory traffic", pd.concat([cells, fpga]), "traffic_kb", "kB", NOISE),
+        ("Energy in standard cells", cells["energy_nj"], "nJ", ENERGY_TIE),
+        ("Those units' area", cells["nand2"], "NAND2 equivalents", NOISE),
+        ("Their memory traffic", cells["traffic_kb"], "kB", NOISE),
+        ("Area-time on ECP5", fpga["atp"], "LUT equivalents × µs", NOISE),
     )
-    lines = [
-        f"- **{title}:** {_ranking(cheapest(units, column).loc[:, column], unit, noise)}"
-        for title, units, column, unit, noise in measures
-    ]
+    lines = [f"- **{title}:** {_ranking(*measure)}" for title, *measure in measures]  # pyright: ignore
     equals = schemes().query(f"security >= {WANTED_SECURITY} and failure_log2 <= {WANTED_FAILURE}")
-    energies = cheapest(cells, "energy_nj")["energy_nj"].loc[equals.index].dropna()
+    energies = cells["energy_nj"].loc[equals.index].dropna()
     verdict = "The schemes are not equals." + "".join(
         f" {s.name} has {s.security:.0f} bits and fails with probability 2^{s.failure_log2:.0f}."
         for s in _schemes()
@@ -150,7 +149,11 @@ def answer(results: pd.DataFrame) -> str:
     )
     if len(energies) > 1:
         least = energies.index[is_tie(energies, energies.min(), ENERGY_TIE)]
-        outcome = "tie in energy" if len(least) > 1 else "takes the least energy"
+        outcome = (
+            f"tie in energy, within {ENERGY_TIE:.0%}"
+            if len(least) > 1
+            else "takes the least energy"
+        )
         verdict += (
             f" Of those with {WANTED_SECURITY} bits or more and failure below 2^{WANTED_FAILURE}, "
             f"**{' and '.join(least)} {outcome}**."
@@ -161,15 +164,16 @@ def answer(results: pd.DataFrame) -> str:
 def _ranking(figures: pd.Series, unit: str, noise: float) -> str:
     """A sentence on the least of `figures`, and how far behind the others are."""
     ranked = figures.dropna().sort_values()
-    if ranked.empty:
-        return "the results hold no such rows."
+    if len(ranked) < 2:
+        return "these results lack the rows of two schemes, so none is ranked."
     least = ranked.iloc[0]
+    tie = f"ties (within {noise:.0%})"
     behind = [
-        f"{name} {'ties with it' if is_tie(value, least, noise) else _times(value / least)}"
+        f"{name} {tie if is_tie(value, least, noise) else _times(value / least)}"
         for name, value in ranked.iloc[1:].items()
     ]
     first = f"{ranked.index[0]} is lowest, at {number(least)} {unit}."
-    return f"{first} Then {', '.join(behind)}." if behind else first
+    return f"{first} Then {', '.join(behind)}."
 
 
 def _times(ratio: float) -> str:
@@ -202,10 +206,11 @@ def _ring_lwe() -> _Scheme:
 
 
 def _binary_ring_lwe() -> Iterator[_Scheme]:
-    for n, bits in _BINARY_SECURITY.items():
+    for n, quoted in _BINARY_SECURITY.items():
+        bits = min(quoted, BinaryRingLwe(n=n, q=_BINARY_Q).security())
         rows = {"design": "brlwe", "n": n, "q": _BINARY_Q}
         lost = math.log2(SECRET_BITS * brlwe_failure.exact_failure(n, _BINARY_Q).bit)
-        name, source = f"BRLWE-{n}", "published (Xie)"
+        name, source = f"BRLWE-{n}", f"core-SVP, at most (Xie quotes {quoted})"
         yield _Scheme(name, "binary Ring-LWE", n, _BINARY_Q, rows, bits, source, lost, "exact")
 
 

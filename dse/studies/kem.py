@@ -182,7 +182,7 @@ def against_newhope(results: pd.DataFrame) -> pd.DataFrame:
 
 def answer(results: pd.DataFrame) -> str:
     row, others = figures(_row(results, MlKem(), "xc7")), published_cores("ml_kem_cores")
-    if not row:
+    if "luts" not in row:
         return LACKING
     others = others.loc[others["target"].isin(["xc7"])]
     best = figures(

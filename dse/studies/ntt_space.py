@@ -6,17 +6,17 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dse.analysis import plots
-from dse.analysis.selection import on_commonest_device
+from dse.analysis.selection import on_commonest_device, on_usual_device
 from dse.results.area import DEFAULT, Area, with_metrics
 from dse.results.published import iterative_peers, published_cores
 from dse.studies.cores import (
     FIGURES,
     HEADLINE_RINGS,
-    LACKING,
     by_reducer,
     cores,
     listing,
     own_cores,
+    ring_names,
     size_label,
     winners,
 )
@@ -30,6 +30,11 @@ def defaults(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
     return rows.loc[rows["changes"] == ""]
 
 
+def rings(results: pd.DataFrame, target: str = "ecp5") -> list[str]:
+    own = own_cores(results)
+    return ring_names(pd.concat([cores(results, target), own.loc[own["target"] == target]]))
+
+
 def _of(rows: pd.DataFrame, ring: str, butterflies: int | None = None) -> pd.DataFrame:
     rows = rows.loc[rows["ring"].isin([ring])]
     return rows if butterflies is None else rows.loc[rows["butterflies"].isin([butterflies])]
@@ -37,13 +42,14 @@ def _of(rows: pd.DataFrame, ring: str, butterflies: int | None = None) -> pd.Dat
 
 def against_peers(results: pd.DataFrame, weights: Area = DEFAULT) -> pd.DataFrame:
     """The default core with four butterflies, against the best open core for its ring."""
-    ours, others = with_metrics(defaults(results), weights), iterative_peers("ecp5", weights)
+    ours = with_metrics(defaults(on_usual_device(results)), weights)
+    others = iterative_peers("ecp5", weights)
     table = []
     for ring in HEADLINE_RINGS:
         peer = _of(others, ring).sort_values("atp").iloc[0]
         for row in _of(ours, ring, 4).to_dict("records"):
             low, high = (row["area"] * row["cycles"] / row[f"fmax_{e}_mhz"] for e in ("max", "min"))
-            mine = (row["atp"], f"{low:,.0f} to {high:,.0f}")
+            mine = (row["atp"], f"{low:,.0f} to {high:,.0f}" if low < high else None)
             table.append((ring, *mine, peer["label"], peer["atp"], peer["atp"] / row["atp"]))
     columns = ["ring", "atp", "over the seeds", "best open core", "its area-time", "ratio"]
     return pd.DataFrame(table, columns=columns).set_index("ring")
@@ -69,10 +75,11 @@ def headline(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
-    """Each ring's default core with four butterflies."""
-    rows = defaults(results, target)
-    rows = rows.loc[rows["butterflies"].isin([4]) & rows["ring"].notna()]
-    return rows.set_index("ring")[FIGURES].dropna(axis=1, how="all")
+    """Each ring's default core with four butterflies, or with the nearest count that it has."""
+    rows = defaults(results, target).reset_index(drop=True)
+    distance = (rows["butterflies"].astype(float) - 4).abs().sort_values(kind="stable")
+    rows = rows.loc[distance.index].drop_duplicates("ring").sort_index()
+    return rows.set_index("ring")[["butterflies", *FIGURES]].dropna(axis=1, how="all")
 
 
 def front(results: pd.DataFrame, ring: str) -> Figure:
@@ -96,7 +103,7 @@ def beside_published(results: pd.DataFrame, ring: str) -> Figure:
 
 
 def _by_size(rows: pd.DataFrame, figure: str) -> pd.DataFrame:
-    rows = rows.loc[rows["ring"].isin(HEADLINE_RINGS)]
+    rows = rows.loc[rows["ring"].isin(ring_names(rows))]
     table = rows.pivot_table(figure, "butterflies", "ring", aggfunc="min", sort=False)
     return table.sort_index().astype(float)
 
@@ -119,7 +126,7 @@ def over_bound(results: pd.DataFrame) -> pd.DataFrame:
             row["cycles"] - bound,
             row["cycles_inverse"],
         )
-        for ring in HEADLINE_RINGS
+        for ring in ring_names(both)
         for row in _of(both, ring).sort_values("butterflies").to_dict("records")
     }
     columns = ["ring", "butterflies", "bound", "forward", "over the bound", "inverse"]
@@ -130,7 +137,7 @@ def over_bound(results: pd.DataFrame) -> pd.DataFrame:
 def whole_multiply(results: pd.DataFrame) -> pd.DataFrame:
     """Area-time for `multiply`, from its first operand to its last result."""
     rows = defaults(results)
-    rows = rows.loc[rows["ring"].isin(HEADLINE_RINGS)].sort_values(["ring", "butterflies"])
+    rows = rows.loc[rows["ring"].isin(ring_names(rows))].sort_values(["ring", "butterflies"])
     rows = with_metrics(rows.assign(cycles=rows["cycles_multiply_io"]))
     rows = rows.assign(loading=1 - rows["cycles_multiply"] / rows["cycles"])
     shown = ["cycles", "loading", "area", "time_us", "atp"]
@@ -155,33 +162,40 @@ def other_weights(results: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(core=[f"×{count} {changes}".strip() for count, changes in named])
     for name, weights in WAYS_TO_COUNT.items():
         ranked, ratios = with_metrics(rows, weights), against_peers(results, weights)["ratio"]
-        for ring in HEADLINE_RINGS:
-            if len(mine := _of(ranked, ring)):
+        for ring in ring_names(rows):
+            if len(mine := _of(ranked, ring)) > 1:
                 table.append((ring, name, winners(mine, "core"), ratios.get(ring, math.nan)))
     columns = ["ring", "weights", "least area-time here", "best open core ÷ default ×4"]
-    table.sort(key=lambda row: HEADLINE_RINGS.index(row[0]))
+    table.sort(key=lambda row: ring_names(rows).index(row[0]))
     return pd.DataFrame(table, columns=columns).set_index(columns[:2])
 
 
 def answer(results: pd.DataFrame) -> str:
-    ratios = headline(results).dropna(subset="default")
-    if ratios.empty:
-        return LACKING
-    leads = "\n".join(
-        f"- {ring}: "
-        + listing(f"{r:.1f} ({name})" for name, r in row.dropna().sort_values().items())
-        for ring, row in ratios.iterrows()
-    )
-    rings = [str(name) for name in ratios.index]
-
-    def optimum(rows: pd.DataFrame) -> str:
-        return listing(f"{winners(_of(rows, r), 'butterflies')} for {r}" for r in rings)
-
-    multiply = whole_multiply(results).reset_index()
-    return (
-        f"The best open iterative core's area-time, divided by that of the default core with four "
-        f"butterflies, under each convention. Below 1, the open core wins.\n\n{leads}\n\n"
-        f"For one transform, the butterfly count with the least area-time is "
-        f"{optimum(defaults(results))}. For a whole product through ports of one "
-        f"coefficient, loading takes a growing share, and it is {optimum(multiply)}."
-    )
+    parts = []
+    if len(ratios := headline(results).dropna(how="all")):
+        leads = "\n".join(
+            f"- {ring}: "
+            + listing(f"{r:.1f} ({name})" for name, r in row.dropna().sort_values().items())
+            for ring, row in ratios.iterrows()
+        )
+        parts.append(
+            "The best open iterative core's area-time, divided by that of the default core with "
+            f"four butterflies, under each convention. Below 1, the open core wins.\n\n{leads}"
+        )
+    else:
+        parts.append("These results lack a default core for a ring that has an open one.")
+    works = {
+        "one transform": defaults(results),
+        "a whole product with loading": whole_multiply(results).reset_index().dropna(subset="atp"),
+    }
+    for work, rows in works.items():
+        best = [
+            f"{winners(sizes, 'butterflies')} for {ring}"
+            for ring in ring_names(rows)
+            if (sizes := _of(rows, ring))["butterflies"].nunique() > 1
+        ]
+        if best:
+            parts.append(f"For {work}, the butterflies with the least area-time: {listing(best)}.")
+    if len(parts) == 1:
+        parts.append("These results lack a second size of any ring, so no size is ranked.")
+    return "\n\n".join(parts)

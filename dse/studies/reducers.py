@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from dse.analysis import plots
 from dse.analysis.tables import literal
 from dse.results.ranking import rank
-from dse.studies.cores import LACKING, by_reducer, listing, relative, verified, winners
+from dse.studies.cores import by_reducer, listing, relative, ring_names, verified, winners
 from hdl.arith.products import signed_digits
 from hdl.arith.reducers.kred import split_modulus
 from hdl.arith.style import choose_style
@@ -22,17 +22,26 @@ def units(results: pd.DataFrame, design: str = "butterfly", target: str = "ecp5"
     return rows.assign(variant=rows["reducer"].astype(str) + suffix.astype(str))
 
 
+def _plain(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.loc[~rows["dsp_constants"].isin([True])]
+
+
 def by_modulus(rows: pd.DataFrame, figure: str = "atp") -> pd.DataFrame:
     """One figure of `units`, with a row for each modulus and a column for each reducer."""
-    rows = rows.loc[~rows["dsp_constants"].isin([True])]
-    table = rows.pivot_table(figure, "q", "reducer", aggfunc="min", sort=False).sort_index()
+    table = _plain(rows).pivot_table(figure, "q", "reducer", aggfunc="min", sort=False).sort_index()
     return table.astype(float)
 
 
 def comparison(rows: pd.DataFrame) -> Figure:
     """The area-time of each reducer, as a multiple of the least for its modulus."""
-    table = by_modulus(rows)
+    table = by_modulus(rows).dropna(thresh=2)
     return plots.bars(table.div(table.min(axis=1), axis=0), "area-time ÷ the least for that q")
+
+
+def busiest_modulus(rows: pd.DataFrame) -> int:
+    """NewHope's, or else the one with the most rows."""
+    counts = rows["q"].value_counts()
+    return 12289 if 12289 in counts.index or counts.empty else int(counts.index[0])  # pyright: ignore
 
 
 def details(rows: pd.DataFrame, q: int) -> pd.DataFrame:
@@ -41,11 +50,13 @@ def details(rows: pd.DataFrame, q: int) -> pd.DataFrame:
 
 
 def auto_rule(rows: pd.DataFrame) -> pd.DataFrame:
-    """What `reducer=auto` chooses for each modulus, beside what measured best."""
+    """What `reducer=auto` chooses for each modulus, beside what measured best against it."""
     table = []
     for _, group in rows.groupby("q"):
         q = int(group["q"].iloc[0])
         (k, m), chosen = split_modulus(q), choose_style(q).reducer
+        if chosen not in {*_plain(group)["reducer"]} or group["reducer"].nunique() < 2:
+            continue
         ratio = group["atp"][group["reducer"] == chosen].min() / group["atp"].min()
         form = (f"{k}·2^{m} + 1", len(signed_digits(k)) - 1)
         table.append((q, *form, chosen, winners(group, "variant"), ratio))
@@ -60,29 +71,40 @@ def core_table(results: pd.DataFrame) -> pd.DataFrame:
     return table.dropna(thresh=2).sort_index().astype(float)
 
 
-def core_front(results: pd.DataFrame, ring: str = "newhope") -> Figure:
+def core_front(results: pd.DataFrame) -> Figure:
     rows = by_reducer(results)
-    return plots.area_time(
-        rows.loc[rows["ring"].isin([ring])], colour="reducer", label="×{butterflies}"
-    )
+    ring = next(iter(ring_names(rows)), "")
+    shown = rows.loc[rows["ring"].isin([ring])]
+    return plots.area_time(shown, colour="reducer", label="×{butterflies}", title=ring)
 
 
 def answer(results: pd.DataFrame) -> str:
-    rows, whole = units(results), core_table(results)
-    parts = []
-    if len(rows):
-        table, rule = by_modulus(rows), auto_rule(rows)
+    rows = units(results)
+    parts = [
+        _compared(by_modulus(rows), "In a butterfly on ECP5", "moduli"),
+        _compared(core_table(results), "In whole cores", "pairs of a ring and a size"),
+    ]
+    if len(rule := auto_rule(rows)):
         right = sum(
             chosen in set(rank(rows.loc[rows["q"] == q]).winners["reducer"])
             for q, chosen in rule["auto"].items()
         )
-        parts.append(
-            f"In a butterfly on ECP5, averaged over q = {listing(table.index)}, {_ranking(table)} "
-            f"`reducer=auto` gives the best, or ties with it, for {right} of {len(rule)} moduli."
-        )
-    if len(whole):
-        parts.append(f"In whole cores, averaged over {len(whole)} of them, {_ranking(whole)}")
-    return "\n\n".join(parts) or LACKING
+        parts[0] += f" `reducer=auto` is the best, or ties, for {right} of {len(rule)} moduli."
+    return "\n\n".join(parts)
+
+
+def _compared(table: pd.DataFrame, where: str, cases: str) -> str:
+    """Only reducers that were all measured on the same cases are averaged."""
+    groups = {tuple(row.dropna().index) for _, row in table.iterrows()}
+    blocks = [table[[*names]].dropna() for names in sorted(groups) if len(names) > 1]
+    if not blocks:
+        return f"{where}, these results lack two reducers on the same problem, so none is ranked."
+    block = max(blocks, key=lambda block: block.size)
+    text = (
+        f"{where}, averaged over the {cases} that have them all ({len(block)}), {_ranking(block)}"
+    )
+    others = [name for name in table if name not in block]
+    return text + (f" Not measured on all of those: {listing(others)}." if others else "")
 
 
 def _ranking(table: pd.DataFrame) -> str:

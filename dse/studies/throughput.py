@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dse.analysis import plots
+from dse.analysis.selection import on_usual_device
 from dse.designs.matvec import Matvec
 from dse.designs.ntt import Ntt
 from dse.results.area import DEFAULT, Area, with_metrics
@@ -41,7 +42,7 @@ def against_pipelined(results: pd.DataFrame) -> pd.DataFrame:
     ratios = {}
     for name, target in _TARGETS.items():
         rows, merit = (
-            by_interval(results, target, name),
+            by_interval(on_usual_device(results), target, name),
             "atp" if target == "ecp5" else "area_cycles",
         )
         rows = rows.loc[
@@ -112,6 +113,7 @@ def kernel_front(results: pd.DataFrame, target: str) -> Figure:
         x="time_us" if target == "ecp5" else "cycles",
         peers=_at_least(_of_ring(iterative_peers(target))),
         published=_at_least(_of_ring(published_cores("ntt_cores"))) if target == "xc7" else None,
+        note=":\nlower bounds",
         title=f"A·s + e for ML-KEM-768 on {target}",
     )
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dse import designs, flows, user
 from dse.core import values
-from dse.core.errors import BadInput
+from dse.core.errors import BadInput, Interrupted
 from dse.designs import Design
 from dse.results import files
 from dse.results.area import DEFAULT, Area, Convention, convention
@@ -24,11 +26,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise Interrupted("Interrupted. Finished points are kept; the same call resumes.") from None
+
+
 def design(family: str | type[Design], /, **parameters: object) -> Design:
     """One design point, such as `design("ntt", ring="ml-kem", butterflies=2)`."""
     return designs.create(user.family(family), parameters)
 
 
+@_interruptible()
 def measure(
     design: Design,
     target: str = flows.DEFAULT_TARGET,
@@ -46,6 +57,7 @@ def measure(
     return pd.Series(row.cells(), dtype=object, name=design.name)
 
 
+@_interruptible()
 def run_sweep(
     sweep: Sweep | Path | str,
     out: Path | str | None = None,
@@ -75,6 +87,7 @@ def run_sweep(
     return files.to_frame(rows)
 
 
+@_interruptible()
 def search(
     sweep: Sweep | Path | str,
     out: Path | str,

@@ -49,7 +49,8 @@ class MacArray(wiring.Component):
         check_lanes(lanes)
         self.bits, self.lanes, self.shared = bits, lanes, shared
         self._multipliers = [
-            MULTIPLIERS[multiplier](bits, largest=largest, pipelined=pipelined) for _ in range(lanes)
+            MULTIPLIERS[multiplier](bits, largest=largest, pipelined=pipelined)
+            for _ in range(lanes)
         ]
         self._product_registers = int(pipelined)
         self._stages = self._multipliers[0].latency + self._product_registers

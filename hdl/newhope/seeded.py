@@ -14,12 +14,12 @@ class SeededParty(wiring.Component):
 
     def __init__(self, party: wiring.Component, source: wiring.Component) -> None:
         self._party, self._source = party, source
-        self._owners = {
-            name: part for part in (party, source) for name in part.signature.members
-        }
+        self._owners = {name: part for part in (party, source) for name in part.signature.members}
         del self._owners["random"]
         self.__doc__ = vars(party).get("__doc__", "")
-        super().__init__({name: part.signature.members[name] for name, part in self._owners.items()})
+        super().__init__(
+            {name: part.signature.members[name] for name, part in self._owners.items()}
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()

@@ -19,7 +19,7 @@ _CLUSTER_RADIUS = 16
 def label_points(
     ax: Axes, xs: Iterable[float], ys: Iterable[float], texts: Iterable[object], colour: str = INK
 ) -> None:
-    """Label points. Earlier labels get the better places; one with no room is left out.
+    """Label points. Earlier labels get the better places.
 
     Close neighbours with the same text share one label.
     """
@@ -94,8 +94,9 @@ class _Labels(Artist):
             linecolor=GREY,
             linewidth=0.5,
             margin=0.008,
-            min_distance=0.02,
-            draw_all=False,
+            min_distance=0.025,
+            nbr_candidates=400,
+            draw_all=True,
             avoid_label_lines_overlap=True,
             transform=_DataCoordinates(),
             plot_kwargs={"scalex": False, "scaley": False},

@@ -32,7 +32,7 @@ def bars(
     crowded = frame.size * len(figure.axes) > 14
     for index, (name, column) in enumerate(frame.items()):
         places = np.arange(len(frame)) - 0.4 + width * (index + 0.5)
-        look: dict = {"color": COLOURS[_measured_before(frame, index) % len(COLOURS)]}
+        look: dict = {"color": _colour(frame, name)}
         if hatch := _hatch(name):
             look = {"color": "white", "edgecolor": GREY, "hatch": hatch, "linewidth": 0.8}
         ax.bar(places, column, width * 0.92, label=plain(name), **look)
@@ -76,7 +76,7 @@ def lines(
     figure, ax = style.axes_of(ax)
     frame = pd.DataFrame(values).astype(float).sort_index()
     for index, (name, column) in enumerate(frame.items()):
-        look: dict = {"color": COLOURS[_measured_before(frame, index) % len(COLOURS)]}
+        look: dict = {"color": _colour(frame, name)}
         if _hatch(name) or "bound" in str(name):
             look = {"color": GREY, "linestyle": "--", "markerfacecolor": "white"}
         known = column.dropna()
@@ -96,8 +96,9 @@ def _hatch(name: object) -> str:
     return "////" if "published" in text else "...." if "recomputed" in text else ""
 
 
-def _measured_before(frame: pd.DataFrame, index: int) -> int:
-    return sum(not _hatch(name) for name in frame.columns[:index])
+def _colour(frame: pd.DataFrame, name: object) -> str:
+    measured = [str(other) for other in frame.columns if not _hatch(other)]
+    return GREY if _hatch(name) else COLOURS[style.series_index(str(name), measured) % len(COLOURS)]
 
 
 def _tick(name: object) -> str:

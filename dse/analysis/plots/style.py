@@ -1,5 +1,7 @@
 """The look that every plot shares. It is set on each figure, and leaves rcParams alone."""
 
+import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -13,6 +15,11 @@ from dse.results.columns import column
 #: Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
 MARKERS = ("o", "s", "^", "v", "P", "X", "p", "<", ">")
+#: These keep their colours from one plot to the next.
+_FIXED_ORDERS = (
+    ("kred", "montgomery", "barrett", "filianore", "kred2x", "division"),
+    ("lazy", "streaming", "kuo", "nguyen", "overlapped"),
+)
 INK = "#333333"
 GREY = "#767676"
 SMALL = 8.5
@@ -27,12 +34,29 @@ _FPGA_UNITS = {
 SOFTWARE = "lwe-dse"
 
 
+class _Shown(Figure):
+    """A notebook shows it as a picture, even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        save(self, picture, "png")
+        return picture.getvalue()
+
+
+def series_index(name: str, every: Sequence[str]) -> int:
+    """The place in `COLOURS` and `MARKERS` of one of a figure's series."""
+    for fixed in _FIXED_ORDERS:
+        if set(fixed) & set(every):
+            return [*fixed, *(other for other in every if other not in fixed)].index(name)
+    return every.index(name)
+
+
 def subplots(
     rows: int = 1, columns: int = 1, *, size: tuple[float, float] | None = None, **options: Any
 ) -> tuple[Figure, Any]:
     """A figure and its axes, as `pyplot.subplots` gives them. `size` is in inches."""
     default = (7.5 if columns == 1 else 10, 4.4 if rows == 1 else 3.6 * rows)
-    figure = Figure(figsize=size or default, layout="constrained", facecolor="white")
+    figure = _Shown(figsize=size or default, layout="constrained", facecolor="white")
     axes = figure.subplots(rows, columns, **options)
     for ax in figure.axes:
         ax.set_prop_cycle(color=COLOURS)

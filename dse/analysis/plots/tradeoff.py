@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator
 
 from dse.analysis.plots import style
 from dse.analysis.plots.labels import label_points
-from dse.analysis.plots.style import COLOURS, GREY, INK, MARKERS, SMALL, plain
+from dse.analysis.plots.style import COLOURS, GREY, INK, MARKERS, plain
 from dse.results.ranking import contests, pareto
 from dse.results.row import Hazard
 
@@ -20,7 +20,7 @@ from dse.results.row import Hazard
 Label = str | Callable[[pd.Series], str]
 
 # With more points than this, only those on the front are labelled.
-_MAX_LABELS = 20
+_MAX_LABELS = 32
 _SERIES = "series"
 
 
@@ -35,6 +35,7 @@ def area_time(
     peers: pd.DataFrame | None = None,
     published: pd.DataFrame | None = None,
     front: bool = True,
+    note: str = "",
     title: str = "",
     ax: Axes | None = None,
 ) -> Figure:
@@ -43,7 +44,8 @@ def area_time(
     Each value of the column `colour` has its own colour and marker. A bar through a point spans
     its seeds. `peers` (others' cores on this flow) and `published` (figures from other tools) need
     the columns `x`, `y` and `label`. They are hollow, and never join the front. Nor do the rows
-    of `excluded`, which are over a budget and drawn pale.
+    of `excluded`, which are over a budget and drawn pale. `note` is added to the legend's entries
+    for others' cores.
     """
     figure, ax = style.axes_of(ax)
     ax.set(xlabel=style.axis_label(x), ylabel=style.axis_label(y))
@@ -78,7 +80,7 @@ def area_time(
     ):
         if len(others):
             look: dict[str, Any] = {"facecolors": "white", "edgecolors": INK, "marker": marker}
-            ax.scatter(others[x], others[y], size, label=name, zorder=3, **look)
+            ax.scatter(others[x], others[y], size, label=name + note, zorder=3, **look)
             label_points(ax, others[x], others[y], others["label"], GREY)
 
     _frame(ax, everything)
@@ -114,12 +116,14 @@ def _draw_measured(
     # A series keeps its colour from one panel to the next.
     drawn = (each for axes in figure.axes for each in axes.collections if each.get_gid() == _SERIES)
     known = list(dict.fromkeys(each.get_label() for each in drawn))
+    parts = {}
     for _, part in series.groupby(["series_name", "unverified"]):
         value, is_unverified = part["series_name"].iloc[0], part["unverified"].iloc[0]
         name = value if isinstance(value, str) else f"{colour} = {value}".removesuffix(".0")
-        name = plain(f"{name} (unverified)" if is_unverified else name)
-        known += [] if name in known else [name]
-        index = known.index(name)
+        parts[plain(f"{name} (unverified)" if is_unverified else name)] = part
+    for name, part in parts.items():
+        is_unverified = part["unverified"].iloc[0]
+        index = style.series_index(name, [*dict.fromkeys([*known, *parts])])
         ink = COLOURS[index % len(COLOURS)]
         look: dict[str, Any] = {"marker": MARKERS[index % len(MARKERS)], "edgecolors": "white"}
         look = {"marker": "x"} if is_unverified else look | {"linewidths": 0.4}
@@ -149,24 +153,9 @@ def _draw_equal_products(ax: Axes) -> None:
     decades = np.log10(most / least)
     steps = (1, 1.5, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 3 else (1,)
     for product in LogLocator(subs=steps, numticks=30).tick_values(least, most):
-        # A line that only cuts a corner has no room for its value.
         if not 0.12 < np.log10(product / least) / decades < 0.88:
             continue
         ends = np.array([max(left, product / top), min(right, product / bottom)])
         ax.plot(
             ends, product / ends, ":", color="#b5b5b5", lw=0.9, zorder=1, label="equal area-time"
-        )
-        at_top = ends[0] > left
-        # Beside the top left corner, a value on the usual side would leave the axes.
-        in_corner = abs(np.log10(product / (left * top))) < 0.04 * decades
-        ax.annotate(
-            style.short(product),
-            (ends[0], product / ends[0]),
-            (12, -1) if in_corner else (-1, -2) if at_top else (3, 1),
-            textcoords="offset points",
-            ha="right" if at_top and not in_corner else "left",
-            va="top" if at_top or in_corner else "bottom",
-            fontsize=SMALL - 1.5,
-            color=GREY,
-            annotation_clip=False,
         )

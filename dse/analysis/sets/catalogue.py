@@ -1,9 +1,12 @@
 """The parameter sets of the standards and of the papers, by name."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
+from dse import designs
 from dse.analysis.sets.schemes import (
     SCHEMES,
     BinaryRingLwe,
@@ -14,8 +17,10 @@ from dse.analysis.sets.schemes import (
     RingLwe,
 )
 from dse.core import values
+from dse.core.errors import BadInput
 from dse.designs import Design
 from dse.reference import frodo
+from hdl.errors import ParameterError
 from hdl.mlkem.parameters import SETS
 
 NAMED: dict[str, ParameterSet] = {
@@ -32,6 +37,7 @@ NAMED: dict[str, ParameterSet] = {
     "brlwe-256": BinaryRingLwe(),
     "brlwe-512": BinaryRingLwe(n=512),
 }
+_OF_A_SCHEME = ("ml-kem", "newhope", "brlwe", "frodo")
 
 
 def parameter_set(scheme: str, /, **parameters: object) -> ParameterSet:
@@ -57,8 +63,22 @@ def set_of(kind: type[Design], parameters: Mapping[str, Any]) -> ParameterSet | 
         return BinaryRingLwe(n=parameters["n"], q=parameters["q"])
     if family == "frodo":
         keys = frodo.ParameterSet.__dataclass_fields__
-        return Lwe(**{key: parameters[key] for key in keys}, method="reconciliation")
+        chosen = Lwe(**{key: parameters[key] for key in keys})
+        # The array does the same products for both schemes, and FrodoKEM's sets are its alone.
+        return chosen if chosen in NAMED.values() else replace(chosen, method="reconciliation")
     return None
+
+
+@cache
+def rating(problem: str) -> tuple[float | None, float | None]:
+    """The quantum security and the log2 of failure of the set behind a row's `problem`."""
+    name, _, words = problem.partition(" ")
+    with suppress(BadInput, ParameterError, KeyError):
+        if name in _OF_A_SCHEME:
+            design = designs.create(designs.family(name), values.read_words(words))
+            if chosen := set_of(type(design), design.parameters()):
+                return round(chosen.security(), 1), round(chosen.failure_log2, 1)
+    return None, None
 
 
 def described(chosen: ParameterSet) -> str:

@@ -3,7 +3,9 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count, islice, product
 from typing import Any
 
@@ -172,6 +174,20 @@ def _structured(kind: type[ModuleLwe], target: _Target) -> Iterator[ParameterSet
                     continue
                 if chosen := next(filter(target.is_secure, sizes), None):
                     yield from _compressed(chosen, target)
+
+
+@cache
+def tightest(n: int, q: int, k: int, security: float, failure: float) -> ParameterSet | None:
+    """The shortest ciphertext with which this ring and rank meet a target, at the least noise."""
+    target, bits = _Target(security, failure, "quantum"), q.bit_length()
+    with suppress(BadInput):
+        for eta in _ETAS:
+            whole = (ModuleLwe if k > 1 else RingLwe)(
+                n=n, k=k, q=q, eta1=eta, eta2=eta, du=bits, dv=bits
+            )
+            if target.is_secure(whole):
+                return next(_compressed(whole, target), None)
+    return None
 
 
 def _compressed(whole: ModuleLwe, target: _Target) -> Iterator[ParameterSet]:

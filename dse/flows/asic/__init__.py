@@ -8,6 +8,7 @@ from typing import Any
 from dse.core import cache, tools
 from dse.core.fingerprint import code_key
 from dse.core.netlist import TOP
+from dse.designs import Design
 from dse.designs.base import parameter
 from dse.flows.asic import activity, files, mapping, sta
 from dse.flows.asic.liberty import read_library
@@ -41,6 +42,9 @@ class Asic(Flow):
 
     def provenance(self) -> dict[str, str]:
         return {"device": files.device(self.liberty)}
+
+    def misfit(self, design: Design) -> str:
+        return mapping.ram_excess(mapping.ram_bits(design.netlist(self.name).rtlil))
 
     def synthesise(self, subject: Subject) -> Synthesis:
         if subject.design.has_loops:

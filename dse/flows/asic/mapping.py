@@ -112,11 +112,27 @@ def _check_memories(design: dict[str, Any]) -> None:
         for cell in memories
     ]
     bits = sum(size * width for write_ports, size, width in shapes if write_ports)
-    if bits > MAX_RAM_BITS:
-        raise NoFit(
-            f"holds {bits} bits of RAM, and a cell library has none (up to {MAX_RAM_BITS} become "
-            "flip-flops); measure its arithmetic unit, or use an FPGA target"
-        )
+    if excess := ram_excess(bits):
+        raise NoFit(excess)
+
+
+def ram_bits(rtlil: str) -> int:
+    """The bits of the memories that are written to, as Amaranth declares them."""
+    total = 0
+    for module in rtlil.split("\nmodule "):
+        written = re.findall(r'cell \$memwr_v2 \S+\s+parameter \\MEMID "\\?(\S+)"', module)
+        declared = re.findall(r"memory width (\d+) size (\d+) (\S+)", module)
+        total += sum(int(width) * int(size) for width, size, name in declared if name in written)
+    return total
+
+
+def ram_excess(bits: int) -> str:
+    if bits <= MAX_RAM_BITS:
+        return ""
+    return (
+        f"holds {bits} bits of RAM, and a cell library has none (up to {MAX_RAM_BITS} become "
+        "flip-flops); measure its arithmetic unit, or use an FPGA target"
+    )
 
 
 def _clock_port(ports: dict[str, Any], clock_nets: set[int]) -> str | None:

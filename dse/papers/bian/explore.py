@@ -9,7 +9,7 @@ from dse.analysis import plots
 from dse.analysis.failure import exact_failure
 from dse.analysis.security import core_svp
 from dse.papers.bian.rows import FRODO_UNITS, UNITS, counted, measured, verified
-from dse.papers.bian.tables import alice_products, measurements, ratios, table3
+from dse.papers.bian.tables import alice_products, measurements, printed, ratios, table3
 from dse.reference.frodo import SETS
 
 
@@ -30,6 +30,33 @@ def pipelines(results: pd.DataFrame) -> pd.DataFrame:
                 "without glitches (nJ)": row["energy_nj"] * (1 - row["glitch_share"]),
             }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["unit", "pipelined"])
+
+
+def with_memory(results: pd.DataFrame) -> pd.DataFrame:
+    """Frodo-II's energy over R-Filianore's, if each byte read or written cost this much as well.
+
+    The paper counts traffic without skipping, so its reads are scaled as its time is.
+    """
+    paper = printed()
+    lwe, ring = paper.loc["F-II"], paper.loc["R-F"]
+    reads = lwe["read_kib"] * lwe["latency_gmax_ms"] / lwe["latency_g1_ms"]
+    rows = measured(results, "F-II", skip_zeros=True), measured(results, "R-F")
+    #: Each unit's nJ and kB.
+    costs = {
+        "published": [
+            (lwe["energy_gmax_nj"], reads + lwe["write_kib"]),
+            (ring["energy_g1_nj"], ring["read_kib"] + ring["write_kib"]),
+        ],
+        "measured": [(r["energy_nj"], (r["bytes_read"] + r["bytes_written"]) / 1000) for r in rows],
+    }
+    prices = pd.Index([0, 0.1, 1, 10, 100], name="pJ a byte")
+    return pd.DataFrame(
+        {
+            f"F-II skipping / R-F, {kind}": (ours + prices * moved) / (theirs + prices * also_moved)
+            for kind, ((ours, moved), (theirs, also_moved)) in costs.items()
+        },
+        index=prices,
+    )
 
 
 def on_every_target(results: pd.DataFrame) -> pd.DataFrame:

@@ -20,9 +20,9 @@ def measured(results: pd.DataFrame, unit: str, target: str = "asic", **changes: 
     design = Frodo(set=FRODO_UNITS[unit], **changes) if is_frodo else RFilianore(**changes)
     # The set only supplies defaults: two that are overridden to the same values are one point.
     wanted = {f"{k}={value}".lower() for k, value in design.parameters().items() if k != "set"}
-    rows = select(verified(results, target), design=design.name)
-    matching = [wanted <= set(words.split()) for words in rows["parameters"]]
-    return figures(rows.loc[matching])
+    rows = verified(results, target)
+    points = zip(rows["design"], rows["parameters"], strict=True)
+    return figures(rows.loc[[name == design.name and wanted <= {*w.split()} for name, w in points]])
 
 
 def counted(results: pd.DataFrame, unit: str, figure: str, **changes: Any) -> float:
@@ -33,6 +33,6 @@ def counted(results: pd.DataFrame, unit: str, figure: str, **changes: Any) -> fl
 
 def verified(results: pd.DataFrame, target: str) -> pd.DataFrame:
     """Both families' rows on the commonest device or library."""
-    rows = select(results, target=target, design=None, parameters=None)
-    ours = rows["design"].isin([Frodo.name, RFilianore.name]) & rows["parameters"].notna()
-    return on_commonest_device(rows.loc[ours])
+    ours = results.loc[results["design"].isin([Frodo.name, RFilianore.name])]
+    rows = select(ours, target=target, parameters=None)
+    return on_commonest_device(rows.loc[rows["parameters"].notna()])

@@ -216,6 +216,20 @@ def ratios(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table).rename_axis("ratio")
 
 
+def energy_ratios(results: pd.DataFrame) -> dict[str, float]:
+    """Frodo-II's energy with skipping over R-Filianore's. Tables 5 and 6 take the first form."""
+    forms = {
+        "only R-F pipelined": (False, True),
+        "neither pipelined": (False, False),
+        "both pipelined": (True, True),
+    }
+    return {
+        name: measured(results, "F-II", skip_zeros=True, pipelined=lwe)["energy_nj"]
+        / measured(results, "R-F", pipelined=ring)["energy_nj"]
+        for name, (lwe, ring) in forms.items()
+    }
+
+
 def _by_figure(figures: Mapping[str, str], sources: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     rows = {
         (label, kind): frame[column]

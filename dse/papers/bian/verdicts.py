@@ -1,24 +1,24 @@
 """The claims of Bian's paper, each beside its recomputed and measured figures."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
-from dse.flows.asic import ENERGY_TIE
+from dse.analysis.selection import of_designs
 from dse.papers.bian import tables
-from dse.papers.bian.rows import FRODO_UNITS, UNITS, measured
-from dse.papers.claims import Check, Claim
+from dse.papers.bian.rows import FRODO_UNITS, UNITS
+from dse.papers.cells import printed_cells
+from dse.papers.claims import OTHER_TOOL, TOOL_NOISE, Check, Claim, Coverage
 from dse.reference.r_filianore import Q, R
 from dse.results.published import published
-from dse.results.ranking import is_tie
 
 _OTHER_LIBRARY = "The 65 nm library is not public, so absolute figures cannot be compared."
-# Ratios of area, delay and power move with the cell library, so they get the margin of energies.
-_ACROSS_LIBRARIES = ENERGY_TIE
 _OURS = ["recomputed", "measured"]
 
 
 def claims(results: pd.DataFrame) -> list[Claim]:
+    results = of_designs(results, "frodo", "r-filianore")
     return [*_parameters(results), *_circuits(results), *_headlines(results)]
 
 
@@ -29,7 +29,11 @@ def _parameters(results: pd.DataFrame) -> list[Claim]:
         for name in ("Frodo-Rec", "Frodo-I", "Frodo-II")
     ]
     deviations = [
-        Check(f"{name} σ", *sets.loc[name, ["σ, published", "σ, recomputed"]], rounding=0.05)
+        Check(
+            f"{name} σ",
+            *sets.loc[name, ["σ, published", "σ, recomputed"]],
+            rounding=0.05,
+        )
         for name in ("Frodo-I", "Frodo-II", "NewHope")
     ]
     zeros = [
@@ -50,6 +54,7 @@ def _parameters(results: pd.DataFrame) -> list[Claim]:
             strength.at[name, "quantum bits, recomputed"],
             unit="bits",
             relation="at least",
+            others={"by the classical sieve": strength.at[name, "classical bits, recomputed"]},
         )
         for name in ("F-II", "F-I", "NewHope")
     ]
@@ -58,6 +63,7 @@ def _parameters(results: pd.DataFrame) -> list[Claim]:
             f"{name} failure a key, log₂",
             *strength.loc[name, ["failure, published", "failure, recomputed"]],
             relation="at most",
+            others={"by its Eq. 1": strength.at[name, "by Eq. 1, recomputed"]},
         )
         for name in ("F-II", "F-I")
     ]
@@ -66,13 +72,14 @@ def _parameters(results: pd.DataFrame) -> list[Claim]:
             "Table 1",
             "Each set gives a 256-bit key, from noise of the stated σ.",
             key_bits + deviations,
+            "Frodo's 1.75 is a variance.",
         ),
         Claim("Table 2", "Skipping zero secrets saves 29.5% and 38.3% of the work.", zeros),
         Claim(
             "Table 3",
             "The sets have the stated post-quantum security and failure rates.",
             security + failure,
-            untested="NewHope's failure rate is not recomputed.",
+            "Security depends on the cost model. NewHope's failure rate is its authors' bound.",
         ),
     ]
 
@@ -98,29 +105,32 @@ def _circuits(results: pd.DataFrame) -> list[Claim]:
             f"{unit} {figure}, relative to R-F",
             printed.at[unit, column] / printed.at["R-F", column],
             measured=found.at[unit, column] / found.at["R-F", column],
-            tolerance=_ACROSS_LIBRARIES,
+            tolerance=OTHER_TOOL,
+            stand_in=True,
         )
         for column, figure in (("area_nand2", "area"), ("delay_ns", "delay"), ("power_uw", "power"))
         for unit in FRODO_UNITS
     ]
-    cycles = [
-        Check(f"{u} cycles", _printed_cycles(u), recomputed.at[u, "cycles"], found.at[u, "cycles"])
-        for u in UNITS
-    ]
-    traffic = [
+    # The paper gives R-Filianore's counts no formula that covers its pipeline and its traffic.
+    derivable = recomputed.drop(index="R-F").to_dict("index")
+    columns = {"cycles": "cycles", "read_kib": "kB read", "write_kib": "kB written"}
+    stated = printed.assign(cycles=[*map(_printed_cycles, UNITS)])
+    counts = [
         Check(
             f"{u} {what}",
-            *(frame.at[u, column] for frame in (printed, recomputed, found)),
-            unit="kB",
+            stated.at[u, column],
+            derivable.get(u, {}).get(column),
+            found.at[u, column],
+            stand_in=u not in derivable and column != "cycles",
         )
-        for column, what in (("read_kib", "reads"), ("write_kib", "writes"))
+        for column, what in columns.items()
         for u in UNITS
     ]
     energies = [
         Check(
             f"{u} energy",
             printed.at[u, "energy_g1_nj"],
-            recomputed.at[u, "energy_g1_nj"],
+            printed.at[u, "latency_g1_ms"] * printed.at[u, "power_uw"],
             unit="nJ",
         )
         for u in UNITS
@@ -133,12 +143,12 @@ def _circuits(results: pd.DataFrame) -> list[Claim]:
             "Table 5",
             "The units have these areas, delays and powers, relative to R-Filianore.",
             shares,
-            untested=_OTHER_LIBRARY,
+            _OTHER_LIBRARY,
         ),
         Claim(
             "Table 6",
             "Alice's share of an exchange takes these cycles, traffic and energy.",
-            cycles + traffic + energies,
+            counts + energies,
             note="The published cycles are the printed latency over the printed delay.",
         ),
     ]
@@ -147,105 +157,92 @@ def _circuits(results: pd.DataFrame) -> list[Claim]:
 def _headlines(results: pd.DataFrame) -> list[Claim]:
     ratios, printed = tables.ratios(results), tables.printed()
 
-    def ratio(name: str, stated: float) -> Check:
-        """A headline is a round number, so its recomputed value gets the measured one's margin."""
-        values = ratios.loc[name, _OURS]
-        margin = _ACROSS_LIBRARIES
-        return Check(name, stated, *values, unit="×", tolerance=margin, rounding=margin)
-
-    def same_order(quotient: float) -> float:
-        return quotient if math.isnan(quotient) else bool(quotient < 10)
+    def ratio(name: str, stated: float, **options: Any) -> Check:
+        """A headline is a round number, so its recomputed value gets a wide margin too."""
+        options = {"tolerance": OTHER_TOOL, "rounding": 0.1, "stand_in": True} | options
+        return Check(name, stated, *ratios.loc[name, _OURS], unit="×", **options)
 
     match = "energy, F-II skipping / R-F"
-    by_equations, by_measurement = map(same_order, ratios.loc[match, _OURS])
+    _, *pipelines = tables.energy_ratios(results).items()
+    bounded = {"relation": "at most", "others": dict(pipelines)}
     rival_ms = published("bian_table6").set_index("design").at["[8]", "latency_g1_ms"]
+    plain, skipping = rival_ms / printed.loc["F-II", ["latency_g1_ms", "latency_gmax_ms"]]
     return [
         Claim(
             "Abstract",
             "Alice's energy with LWE can be of the same order as with Ring-LWE.",
-            [Check("F-II skipping is within 10× of R-F", True, by_equations, by_measurement)],
-            note="Memories are left out, as in the paper.",
+            [ratio(match, 10, tolerance=0, rounding=0, **bounded)],
+            "Memories are left out, as in the paper.",
         ),
         Claim(
             "Section 1",
-            "Frodo-II takes no more energy than R-Filianore.",
-            [Check(match, *ratios.loc[match], unit="×", relation="at most", tolerance=ENERGY_TIE)],
-            note="The ratio depends on R-Filianore's pipeline depth, which the paper omits.",
+            "Frodo-II takes slightly less energy than R-Filianore.",
+            [ratio(match, 1, **bounded)],
+            "The ratio depends on each unit's pipeline, which the paper does not give.",
         ),
         Claim(
             "Section 5",
             "Filianore is 8 to 12 times smaller than R-Filianore.",
-            [ratio("area, R-F / F-I", 8), ratio("area, R-F / F-II", 12)],
+            [ratio(f"area, R-F / {u}", 8, up_to=12, tolerance=TOOL_NOISE) for u in ("F-I", "F-II")],
+            "A range gets no wider margin. The cell library and the pipelines are ours.",
         ),
         Claim(
             "Section 1",
             "Frodo-I cuts Alice's energy 6 times, and Frodo-II 18 times.",
             [ratio("energy, F-Rec / F-I", 6), ratio("energy, F-Rec / F-II skipping", 18)],
-            note="The 18 needs zero-skipping, which makes time depend on the secret.",
+            "The 18 needs zero-skipping, which makes time depend on the secret.",
         ),
         Claim(
             "Section 1",
             "Throughput is nearly 40 times that of the best earlier FPGA design.",
             [
                 Check(
-                    f"latency, earlier design / {name}",
+                    "latency, earlier design / F-II",
                     40,
-                    rival_ms / printed.at["F-II", column],
+                    plain,
                     unit="×",
                     relation="at least",
                     rounding=0.1,
-                )
-                for name, column in (
-                    ("F-II", "latency_g1_ms"),
-                    ("F-II skipping", "latency_gmax_ms"),
+                    others={"skipping zeros": skipping},
                 )
             ],
-            untested="It compares a 65 nm circuit with an FPGA, and neither is available here.",
+            "The paper does not say which latency it means, and 40 lies between the two.",
         ),
     ]
+
+
+def coverage(results: pd.DataFrame) -> dict[str, Coverage]:
+    printed, found = tables.printed(), tables.measurements(results)
+    circuits = ["delay_ns", "area_nand2", "power_uw"]
+    exchanges = [name for name in printed if name not in circuits]
+
+    def paired(columns: list[str]) -> int:
+        return printed_cells(found[columns].where(printed[columns].notna()))
+
+    inputs = "They are inputs to the circuits, so only what follows from them is checked."
+    library = "They are on another cell library, so only ratios compare."
+    counts = {
+        "1": (published("bian_table1").loc[:, "q":], 0, inputs),
+        "2": (published("bian_table2")[["weight_per_sign"]], 0, inputs),
+        "3": (
+            published("bian_table3").iloc[:, 1:],
+            0,
+            "No circuit can show them: they are recomputed.",
+        ),
+        "4": (published("bian_table4").filter(like="op"), 0, inputs),
+        "5": (printed[circuits], paired(circuits), library),
+        "6": (
+            published("bian_table6").iloc[:, 1:],
+            paired(exchanges),
+            "The other is an earlier paper's. Times and energies are on another cell library.",
+        ),
+    }
+    return {
+        number: Coverage(f"Table {number}", printed_cells(table), count, why)
+        for number, (table, count, why) in counts.items()
+    }
 
 
 def _printed_cycles(unit: str) -> int:
     row = tables.printed().loc[unit]
     return math.floor(row["latency_g1_ms"] * 1e6 / row["delay_ns"])
-
-
-def answer(results: pd.DataFrame) -> str:
-    """Whether LWE matches Ring-LWE in energy, with the figures behind that, in Markdown."""
-    ratios = tables.ratios(results).loc[:, "measured"].to_dict()
-    reads = tables.measurements(results)["read_kib"]
-    if any(map(math.isnan, ratios.values())):
-        return "These results lack `asic` rows for the paper's four units: run `dse sweep bian`."
-    skipping = ratios["energy, F-II skipping / R-F"]
-    verdict = "Yes, it takes less" if skipping < 1 else "Not on this flow"
-    if is_tie(skipping, 1, ENERGY_TIE):
-        verdict = "Yes, they tie"
-    unpipelined = measured(results, "R-F", pipelined=False)["energy_nj"]
-    other = measured(results, "F-II", skip_zeros=True)["energy_nj"] / unpipelined
-    caveat = (
-        f" Against an R-Filianore with no pipeline, which glitches more, the first ratio is "
-        f"{other:.2f}: where the registers sit matters more than the paper's margin."
-    )
-    return (
-        f"**{verdict}.** Frodo-II takes {skipping:.2f} times R-Filianore's energy when it skips "
-        f"zeros, and {ratios['energy, F-II / R-F']:.2f} times when it runs in constant time. That "
-        f"leaves out memory, of which it reads {reads['F-II'] / reads['R-F']:.0f} times as much."
-        f"{'' if math.isnan(other) else caveat}\n\n"
-        f"Filianore is {ratios['area, R-F / F-I']:.1f} to {ratios['area, R-F / F-II']:.1f} times "
-        "smaller than R-Filianore (published: 8 to 12). Against Frodo-Rec, Alice's energy falls "
-        f"{ratios['energy, F-Rec / F-I']:.1f} times with Frodo-I and "
-        f"{ratios['energy, F-Rec / F-II skipping']:.1f} times with Frodo-II and skipping "
-        f"(published: 6 and 18).{_against_plain(results)}"
-    )
-
-
-def _against_plain(results: pd.DataFrame) -> str:
-    ours, plain = (measured(results, "F-II", multiplier=kind) for kind in ("filianore", "plain"))
-    area, energy = (ours[column] / plain[column] for column in ("nand2", "energy_nj"))
-    if math.isnan(area * energy):
-        return ""
-    tie = ", which is a tie" if is_tie(energy, 1, ENERGY_TIE) else ""
-    return (
-        f" Frodo-II's unit has {area:.0%} of the area that it would have with a plain multiplier, "
-        f"and {energy:.0%} of the energy{tie}."
-    )

@@ -2,6 +2,6 @@
 
 from dse.papers.kuo import explore, tables
 from dse.papers.kuo.misprints import errata
-from dse.papers.kuo.verdicts import claims
+from dse.papers.kuo.verdicts import claims, coverage
 
-__all__ = ["claims", "errata", "explore", "tables"]
+__all__ = ["claims", "coverage", "errata", "explore", "tables"]

@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 
 from dse.papers.claims import Erratum
-from dse.papers.kuo.tables import SIMPLE_SLICES, SLICES, headline_ratios, own_rows, total_us
+from dse.papers.kuo.tables import SIMPLE_SLICES, SLICES, headline_ratios, own_rows
 from dse.reference import newhope
 from dse.reference.newhope import N, Q
 from dse.results.published import published
@@ -144,18 +144,17 @@ def _cycles() -> list[Erratum]:
 
 def _areas() -> list[Erratum]:
     larger = sum(SLICES) / sum(SIMPLE_SLICES)
-    ratio = headline_ratios().at["area-time over NewHope-Simple", "recomputed"]
-    kindest = total_us("OG17") / total_us() * max(SIMPLE_SLICES) / min(SLICES)
+    on_slices, on_luts = headline_ratios()["recomputed"].iloc[:2]
     registers = published("kuo_table2").set_index("component").at["PRNG (SHA-3)", "slice_registers"]
     share = registers / own_rows().at["offer", "ffs"]
     return [
         Erratum(
-            where="Abstract and Section 4",
-            printed="Under 4 times the area of NewHope-Simple, and over 4.8 times its area-time.",
-            recomputed=f"Both sides together have {larger:.2f} times the slices, which gives "
-            f"{ratio:.2f}. Its smaller side against the other's larger gives {kindest:.2f}.",
-            confirmed=larger > 4 and ratio < 4.8 < kindest,
-            remedy=f"Quote {ratio:.1f}, on slices.",
+            where="Section 4",
+            printed="It takes under 4 times the resources of NewHope-Simple.",
+            recomputed=f"The slices that it quotes come to {larger:.2f} times, which makes the "
+            f"area-time {on_slices:.2f} times better. On Table 3's LUTs it is {on_luts:.2f}.",
+            confirmed=larger > 4,
+            remedy="Give both.",
         ),
         Erratum(
             where="Section 4",

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from dse.analysis.selection import figures, select
+from dse.analysis.selection import figures, on_commonest_device, select
 from dse.results.published import published
 
 ROLES = ("alice", "bob")
@@ -33,29 +33,54 @@ _PARTS = {
 def rows(results: pd.DataFrame, design: str, target: str, **parameters: object) -> pd.DataFrame:
     """The verified rows with these parameters. A random source cannot be verified, and is kept."""
     status = "unverified" if design == "trng" else "ok"
-    return select(results, status, design=design, target=target, **parameters)
+    return on_commonest_device(select(results, status, design=design, target=target, **parameters))
 
 
 def rebuilt(results: pd.DataFrame, role: str, target: str = "xc7") -> Mapping[str, Any]:
     return figures(rows(results, "newhope", target, role=role, **AS_PUBLISHED))
 
 
+def parts(results: pd.DataFrame) -> dict[str, Mapping[str, Any]]:
+    return {
+        name: figures(rows(results, design, "xc7", **parameters))
+        for name, (design, parameters) in _PARTS.items()
+    }
+
+
+def with_source(results: pd.DataFrame) -> pd.DataFrame:
+    """The paper's parties on xc7, with random bytes from a port and from rings inside."""
+    found = {
+        (role, source): figures(
+            select(
+                results,
+                status,
+                design="newhope",
+                target="xc7",
+                role=role,
+                source=source,
+                **AS_PUBLISHED,
+            )
+        )
+        for role in ROLES
+        for source, status in (("port", "ok"), ("trng", "unverified"))
+    }
+    table = pd.DataFrame({cell: {key: row[cell] for key, row in found.items()} for cell in _CELLS})
+    return table.dropna().rename_axis(["role", "source"])
+
+
 def table2(results: pd.DataFrame) -> pd.DataFrame:
     """Every component but the NTT. The samplers' cycles are those of their steps in Bob."""
     printed = published("kuo_table2").set_index("component").loc[list(_PARTS)]
     printed = printed.rename(columns={"slice_registers": "ffs", "clock_cycles": "cycles"})
-    parts = {
-        name: figures(rows(results, design, "xc7", **parameters))
-        for name, (design, parameters) in _PARTS.items()
-    }
-    measured = pd.DataFrame({f: {n: part[f] for n, part in parts.items()} for f in _CELLS})
+    found = parts(results)
+    measured = pd.DataFrame({f: {n: part[f] for n, part in found.items()} for f in _CELLS})
     bob = rebuilt(results, "bob")
     measured["cycles"] = pd.Series(
         {
-            "PRNG (SHA-3)": parts["PRNG (SHA-3)"]["cycles_block"],
+            "PRNG (SHA-3)": found["PRNG (SHA-3)"]["cycles_block"],
             "generate a": bob["cycles_sample_a"],
             "generate psi16": bob["cycles_sample_e2"],
-            **{name: parts[name]["cycles"] for name in ("HelpRec+Rec (Bob)", "Rec (Alice)")},
+            **{name: found[name]["cycles"] for name in ("HelpRec+Rec (Bob)", "Rec (Alice)")},
         }
     )
     columns = {
@@ -108,12 +133,32 @@ def total_us(reference: str = "this work") -> float:
     return float(table.loc[table["ref_2017"] == reference, "time_us"].sum())
 
 
+def areas() -> pd.DataFrame:
+    """The published slices and LUTs behind the ratio of area-times."""
+    luts = (
+        published("kuo_table3")
+        .drop_duplicates(["scheme", "role"])
+        .set_index(["scheme", "role"])["luts"]
+    )
+    table = {
+        (design, role): {"slices": count, "luts": luts[design, role]}
+        for design, counts in (("NewHope", SLICES), ("NewHope-Simple", SIMPLE_SLICES))
+        for role, count in zip(ROLES, counts, strict=True)
+    }
+    return pd.DataFrame.from_dict(table, orient="index").rename_axis(["design", "role"])
+
+
 def headline_ratios() -> pd.DataFrame:
     """Each ratio that the paper quotes, recomputed from the figures that it prints."""
     own, simple = total_us(), total_us("OG17")
+    (own_slices, own_luts), (simple_slices, simple_luts) = (
+        areas().groupby("design", sort=False).sum().to_numpy()
+    )
+    slices, luts = simple_slices / own_slices, simple_luts / own_luts
     c, avx2 = map(sum, SOFTWARE_US.values())
     ratios = {
-        "area-time over NewHope-Simple": (4.8, simple / own * sum(SIMPLE_SLICES) / sum(SLICES)),
+        "area-time over NewHope-Simple, on slices": (4.8, simple / own * slices),
+        "area-time over NewHope-Simple, on LUTs": (4.8, simple / own * luts),
         "speed over NewHope-Simple": (19.1, simple / own),
         "speed over SIDH [BK16]": (138, total_us("BK16") / own),
         "speed over SIDH [KAKJ17]": (222, total_us("KAKJ17") / own),

@@ -1,55 +1,84 @@
 """Kuo et al.'s claims on their NewHope system. Those on its NTT are in `kuo_ntt`."""
 
 import math
-from typing import Any
 
 import pandas as pd
 
-from dse.papers.claims import Check, Claim
-from dse.papers.kuo import explore, tables
+from dse.analysis.selection import of_designs
+from dse.papers import kuo_ntt
+from dse.papers.cells import cell_checks, counterparts, printed_cells
+from dse.papers.claims import Check, Claim, Coverage
+from dse.papers.kuo import tables
+from dse.results.published import published
 
 #: The paper rounds its totals to two or three digits, and leaves its schedule to be inferred.
 _CYCLE_MARGIN = 0.1
-#: Yosys's LUT counts differ from Vivado's by up to about this much on the same design.
-_LUT_MARGIN = 0.2
-_OUR_CIRCUITS = "Measured cells are this project's circuits under Yosys, not the authors' code."
+_OUR_CIRCUITS = "These are our circuits under Yosys, and say little of the authors' under Vivado."
 
 
 def claims(results: pd.DataFrame) -> list[Claim]:
-    return [*_table2(results), *_table3(results), *_headlines(), _size(results)]
+    results = of_designs(results, "newhope", "keccak", "sampler", "reconcile", "trng")
+    return [*_table2(results), *_table3(results), *_headlines()]
 
 
-def _checks(table: pd.DataFrame, figure: str, unit: str, **options: Any) -> list[Check]:
-    pairs = table[[f"{figure}, published", f"{figure}, measured"]]
+def coverage(results: pd.DataFrame) -> dict[str, Coverage]:
+    second = published("kuo_table2").drop(columns=["component", "parent"])
+    third = published("kuo_table3").loc[:, "ffs":"time_us"]
+    return {
+        "2": Coverage(
+            "Table 2",
+            printed_cells(second),
+            counterparts(tables.table2(results), kuo_ntt.table2(results)),
+            "Its clocks need Vivado, and the random source cannot be simulated.",
+        ),
+        "3": Coverage(
+            "Table 3",
+            printed_cells(third),
+            counterparts(tables.table3(results)),
+            "Its clocks and times need Vivado, and most rows are other people's circuits.",
+        ),
+    }
+
+
+def _cycles(table: pd.DataFrame, tolerance: float, guessed: str = "") -> list[Check]:
+    pairs = table[["cycles, published", "cycles, measured"]].itertuples()
     return [
-        Check(f"{name}: {unit}", printed, None, measured, unit, **options)
-        for name, printed, measured in pairs.itertuples()
-        if not math.isnan(printed)
+        Check(name, printed, None, seen, "cycles", tolerance=tolerance, stand_in=name == guessed)
+        for name, printed, seen in pairs
     ]
 
 
 def _table2(results: pd.DataFrame) -> list[Claim]:
     table = tables.table2(results)
+    printed = table.filter(like="published").rename(columns=lambda name: name.split(",")[0])
+    cells = [
+        check
+        for name, row in tables.parts(results).items()
+        for check in cell_checks(name, printed.loc[name].to_dict(), row)
+    ]
     return [
         Claim(
             "Table 2",
-            "Keccak, the samplers and the reconciliation take the cycles listed",
-            _checks(table.drop(index="TRNG"), "cycles", "cycles"),
-            note="It needs a fourteenth block for half of all seeds, and time to read that out.",
+            "Keccak, the samplers and the reconciliation take the cycles listed.",
+            _cycles(table.drop(index="TRNG"), 0.05, guessed="generate a"),
+            "To generate a, we always squeeze a fourteenth block, which half of all seeds need.",
         ),
         Claim(
             "Table 2",
-            "Those parts and the random source fit in the LUTs listed",
-            _checks(table, "luts", "LUTs", relation="at most", tolerance=_LUT_MARGIN),
-            untested="Clock rates on a Zynq, and the source's entropy, need the device.",
-            note=f"{_OUR_CIRCUITS} This Keccak also buffers and absorbs whole blocks.",
+            "Those parts and the random source take the cells listed.",
+            cells,
+            f"{_OUR_CIRCUITS} This Keccak also buffers and absorbs whole blocks.",
         ),
     ]
 
 
 def _table3(results: pd.DataFrame) -> list[Claim]:
-    table = tables.table3(results)
-    parties = table.loc[["offer", "respond"]].set_axis(["Alice", "Bob"])
+    own = tables.own_rows()
+    cells = [
+        check
+        for role, op in (("alice", "offer"), ("bob", "respond"))
+        for check in cell_checks(role.title(), own.loc[op].to_dict(), tables.rebuilt(results, role))
+    ]
     printed = tables.table3_published().dropna(subset=["µs, published", "µs, recomputed"])
     times = [
         Check(
@@ -64,70 +93,65 @@ def _table3(results: pd.DataFrame) -> list[Claim]:
     return [
         Claim(
             "Table 3",
-            "The three phases take 6,900, 10,300 and 2,800 cycles",
-            _checks(table, "cycles", "cycles", tolerance=_CYCLE_MARGIN),
-            note="The paper's NTT, with one step at a time.",
+            "The three phases take 6,900, 10,300 and 2,800 cycles.",
+            _cycles(tables.table3(results), _CYCLE_MARGIN),
+            "The paper's NTT, with one step at a time.",
         ),
         Claim(
             "Table 3",
-            "Alice and Bob fit in 18,756 and 20,826 LUTs, with 8 DSPs each",
-            _checks(parties, "luts", "LUTs", relation="at most", tolerance=_LUT_MARGIN)
-            + _checks(parties, "dsps", "DSPs", tolerance=0),
-            untested="Their 133 and 131 MHz are on a Zynq, which this flow cannot route.",
-            note=_OUR_CIRCUITS,
+            "Alice and Bob take 18,756 and 20,826 LUTs, and the other cells listed.",
+            cells,
+            _OUR_CIRCUITS,
         ),
         Claim(
             "Table 3",
-            "Each scheme's time is its cycles over its clock",
+            "Each scheme's time is its cycles over its clock.",
             times,
-            note="NewHope-Simple's two clocks seem to have changed places.",
+            "NewHope-Simple's two clocks seem to have changed places.",
         ),
     ]
 
 
 def _headlines() -> list[Claim]:
-    area_time, *speeds, c, avx2 = (
-        Check(
-            str(name),
-            printed,
-            recomputed,
-            unit="×",
-            relation="at least" if "area" in str(name) else "about",
-        )
-        for name, printed, recomputed in tables.headline_ratios().itertuples()
+    ratios = tables.headline_ratios()
+    on_slices, on_luts = ratios["recomputed"].iloc[:2]
+    *speeds, c, avx2 = (
+        Check(str(name), printed, recomputed, unit="×")
+        for name, printed, recomputed in ratios.iloc[2:].itertuples()
     )
+    area_time = Check(
+        "area-time over NewHope-Simple's, on slices",
+        4.8,
+        on_slices,
+        unit="×",
+        relation="at least",
+        others={"on Table 3's LUTs": on_luts},
+    )
+    workload = 6 * 1024 * math.log2(1024) / (4 * 512 * math.log2(512))
     return [
         Claim(
             "Abstract",
-            "Area-time is over 4.8 times better than NewHope-Simple's",
+            "Area-time is over 4.8 times better than NewHope-Simple's.",
             [area_time],
-            note="Recomputed on the slices of both parties; the gain is real, but smaller.",
+            "It falls short on the slices that Section 4 quotes, and is reached on LUTs.",
         ),
-        Claim("Section 4", "It is 19.1, 138 and 222 times faster than earlier hardware", speeds),
+        Claim("Section 4", "It is 19.1, 138 and 222 times faster than earlier hardware.", speeds),
+        Claim(
+            "Section 4",
+            "NewHope is about 3.3 times the work of Ring-LWE encryption at n = 512.",
+            [
+                Check(
+                    "n·log n of 6 transforms at 1024 over 4 at 512",
+                    3.3,
+                    workload,
+                    unit="×",
+                    rounding=0.02,
+                )
+            ],
+        ),
         Claim(
             "Section 4 (2021)",
-            "It is 1.38 times faster than the C reference, and 2.41 times slower than AVX2",
+            "It is 1.38 times faster than the C reference, and 2.41 times slower than AVX2.",
             [c, avx2],
         ),
     ]
-
-
-def _size(results: pd.DataFrame) -> Claim:
-    checks = [
-        Check(
-            f"compact over large, {cost}",
-            1,
-            None,
-            explore.compact_over_large(results, target),
-            "×",
-            relation="at least",
-            tolerance=0,
-        )
-        for target, cost in explore.COSTS.items()
-    ]
-    return Claim(
-        "Section 4",
-        "A large, fast NewHope beats a compact one in area-time",
-        checks,
-        note="Alice, under the paper's schedule.",
-    )

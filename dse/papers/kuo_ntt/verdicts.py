@@ -1,30 +1,27 @@
 """The claims that Kuo et al. make for their NTT."""
 
+import math
+
 import pandas as pd
 
-from dse.papers.claims import Check, Claim
+from dse.analysis.selection import figures, of_designs, on_usual_device, select
+from dse.papers.cells import CELLS, cell_checks, sure_clock
+from dse.papers.claims import TOOL_NOISE, Check, Claim
 from dse.papers.kuo_ntt import offset
 from dse.papers.kuo_ntt.tables import NTT, table2
-from dse.papers.ntt_rows import OTHER_TOOL, known, measured
+from dse.papers.ntt_rows import measured
+
+_Q = 12289
 
 
 def claims(results: pd.DataFrame) -> list[Claim]:
+    results = of_designs(results, "ntt", "butterfly")
     table = table2(results)
-    total, *parts = map(str, table.index)
-
-    def both(row: str, figure: str) -> tuple[float, None, float]:
-        return table.at[row, f"{figure}, published"], None, table.at[row, f"{figure}, measured"]
-
-    sums = (table.at[total, f"cycles, {k}"] for k in ("published", "recomputed", "measured"))
     cycles = [
-        Check("one transform", *sums, unit="cycles"),
-        *(Check(part, *both(part, "cycles"), unit="cycles") for part in parts),
+        Check(str(part), printed, None, seen, "cycles")
+        for part, printed, seen in table[["cycles, published", "cycles, measured"]].itertuples()
     ]
-    cells = [
-        Check("LUTs", *both(NTT, "luts"), relation="at most", tolerance=OTHER_TOOL),
-        Check("DSPs", *both(NTT, "dsps"), relation="at most"),
-        Check("18-kbit block RAMs", *both(NTT, "brams"), relation="at most"),
-    ]
+    printed = {cell: table.at[NTT, f"{cell}, published"] for cell in CELLS}
     share = table.at["Order Reverse", "cycles, published"] / table.at[NTT, "cycles, published"]
     without = measured(results, arch="kuo", reorder=False)["cycles"]
     saving = 1 - without / table.at[NTT, "cycles, measured"]
@@ -33,43 +30,66 @@ def claims(results: pd.DataFrame) -> list[Claim]:
             "Table 2, NTT cycles",
             "A transform takes 2,616 cycles: 132 for φ, 1,024 to reorder, 1,330 for butterflies.",
             cycles,
-            note="The printed parts add up to less than the printed total.",
+            "The printed parts leave 130 cycles of the total unexplained.",
         ),
         Claim(
             "Table 2, NTT area",
-            "The NTT fits in 2,832 LUTs, 8 DSPs and 10 block RAMs.",
-            cells,
-            untested="Its 150 MHz needs Vivado, and its flip-flops follow from that clock.",
+            "The NTT takes 2,832 LUTs, 1,381 flip-flops, 8 DSPs and 10 block RAMs.",
+            cell_checks("NTT", printed, measured(results, "xc7", arch="kuo")),
+            "This is our rebuild under Yosys, with a pipeline of our choosing.",
         ),
         Claim(
             "Section 3.2, order reverse",
             "Leaving out the order reverse saves around 40% of a transform.",
             [Check("cycles saved", 40, 100 * share, 100 * saving, unit="%", rounding=0.05)],
-            note="It takes a permuted φ table, and does not apply to a product's inverse.",
+            "It takes a permuted φ table, and does not apply to a product's inverse.",
         ),
         _against_barrett(results),
+        _against_division(results),
         _appendix(),
     ]
 
 
+def _beyond_noise(what: str, ratio: float) -> Check:
+    return Check(what, 1 + TOOL_NOISE, None, ratio, "×", "at least", 0, stand_in=True)
+
+
 def _against_barrett(results: pd.DataFrame) -> Claim:
     k_red, barrett = (
-        measured(results, "ecp5", arch="kuo", reducer=reducer) for reducer in ("kred", "barrett")
+        sure_clock(measured(results, "ecp5", arch="kuo", reducer=name))
+        for name in ("kred", "barrett")
     )
-    ratio = k_red["area"] / barrett["area"]
-    clocks = k_red["fmax_mhz"], barrett["fmax_mhz"]
     return Claim(
-        "Section 3.2, reduction",
-        "K-RED suits this NTT better than Barrett reduction.",
+        "Section 3.2, Barrett",
+        "Barrett reduction's wide multiplication limits the clock.",
+        [_beyond_noise("Fmax with K-RED over Barrett, on ECP5", k_red / barrett)],
+        "Our Barrett reducer is pipelined, and the paper's may not have been.",
+    )
+
+
+def _against_division(results: pd.DataFrame) -> Claim:
+    usual = {"dsp_product": True, "dsp_constants": None, "adders_per_stage": 2}
+    rows = on_usual_device(
+        select(results, design="butterfly", target="ecp5", q=_Q, reducer=None, **usual)
+    )
+    rows = rows.loc[~rows["dsp_constants"].isin([True])]
+    k_red, division = (figures(select(rows, reducer=name)) for name in ("kred", "division"))
+
+    def stages(twiddle: int) -> int:
+        return math.ceil(math.log2((_Q - 1) * twiddle / _Q))
+
+    centred = {"with twiddles within ±q/2": stages(_Q // 2)}
+    return Claim(
+        "Section 3.2, division",
+        "K-RED has 4 stages where long division has 13, which reduces the area.",
         [
-            Check(f"{name} with K-RED, over Barrett", 1, None, value, "×", "at most")
-            for name, value in (("area-time", k_red["atp"] / barrett["atp"]), ("area", ratio))
+            Check("stages of division, by the paper's formula", 13, stages(_Q - 1), others=centred),
+            *(
+                _beyond_noise(f"a butterfly's {name}, division over K-RED", division[c] / k_red[c])
+                for name, c in (("stages", "cycles_latency"), ("area", "area"))
+            ),
         ],
-        note="Barrett's also reduces fully. Pipelined, they reach {:.0f} and {:.0f} MHz.".format(
-            *clocks
-        )
-        if known(*clocks)
-        else "",
+        "The paper does not give its dividend, and stages depend on the logic put in each.",
     )
 
 

@@ -79,6 +79,26 @@ def table2_area(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("set")
 
 
+def product_cycles(results: pd.DataFrame) -> pd.DataFrame:
+    """A product with a transformed operand: by the paper's formula, and by its references'."""
+    rows = {}
+    for name, ring in SETS.items():
+        n, layers = RINGS[ring].n, RINGS[ring].log_n
+        row = measured(results, arch="nguyen", ring=ring)
+        rows[name] = {
+            "cycles, published": (n * layers + 3 * n) // 4,
+            "five steps, recomputed": 3 * (n // 4) + 2 * (n // 4) * (layers // 2),
+            # The pointwise product is one more pass in MUL mode, as long as the ψ pass.
+            "cycles, measured": row["cycles"] + row["cycles_twist"] + row["cycles_inverse"],
+            "reference 6": n * layers // 4 + n // 2,
+            "reference 5": (3 * n * layers + n) // 4,
+            "with a second transform, recomputed": (n * layers + 3 * n) // 4
+            + n // 4
+            + n * layers // 8,
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("set")
+
+
 def ultrascale_dsps(ring: str) -> int:
     """The DSPs of four lane-by-twiddle multipliers, in the paper's own device."""
     widths = lane_range(RINGS[ring].q).width, RINGS[ring].bits + 1

@@ -1,22 +1,52 @@
 """The claims of Nguyen, Dang and Gaj's paper on an NTT from high-level synthesis (2019)."""
 
-import math
+from dataclasses import replace
 
 import pandas as pd
 
-from dse.papers.claims import Check, Claim
-from dse.papers.kuo_ntt import offset
+from dse.analysis.selection import of_designs
+from dse.papers.cells import cell_checks, counterparts, printed_cells, sure_clock, without_ports
+from dse.papers.claims import OTHER_TOOL, TOOL_NOISE, Check, Claim, Coverage
 from dse.papers.kuo_ntt.tables import NTT
 from dse.papers.kuo_ntt.tables import table2 as kuo_table2
 from dse.papers.nguyen import tables
-from dse.papers.ntt_rows import OTHER_TOOL, known, measured
-from dse.results.area import with_metrics
-from dse.results.ranking import is_tie
-from hdl.rings import RINGS
+from dse.papers.ntt_rows import measured
+from dse.results.published import published
+
+#: How we read "very similar" and "significantly smaller".
+_SIMILAR = 0.15
+_REBUILT = "Both designs are our rebuilds, pipelined alike; their clocks are ECP5's."
 
 
 def claims(results: pd.DataFrame) -> list[Claim]:
-    return [_table1(), *_table2(results), _formula(results), *_table3(results), _hls()]
+    results = of_designs(results, "ntt")
+    return [_table1(), *_table2(results), *_formulas(results), *_table3(results), _hls()]
+
+
+def coverage(results: pd.DataFrame) -> dict[str, Coverage]:
+    second = published("nguyen_table2").query("implementation != 'hls_over_rtl'")
+    third = published("nguyen_table3").query("design != 'hls_over_rtl'")
+    why = "The HLS rows and the slices need Vivado. Clocks and times are measured on ECP5."
+    return {
+        "I": Coverage(
+            "Table I",
+            printed_cells(published("nguyen_table1").loc[:, "kred_adders":]),
+            0,
+            "Its counts of adders follow from q, so they are recomputed.",
+        ),
+        "II": Coverage(
+            "Table II",
+            printed_cells(second.loc[:, "dsps":]),
+            counterparts(tables.table2_time(results), tables.table2_area(results)),
+            why,
+        ),
+        "III": Coverage(
+            "Table III",
+            printed_cells(third.loc[:, "dsps":]),
+            counterparts(tables.table3_time(results), tables.table3_area(results)),
+            why,
+        ),
+    }
 
 
 def _table1() -> Claim:
@@ -34,93 +64,117 @@ def _table1() -> Claim:
 
 
 def _table2(results: pd.DataFrame) -> list[Claim]:
-    time, area = tables.table2_time(results), tables.table2_area(results)
+    time, printed = tables.table2_time(results).to_dict("index"), tables.printed_table2("rtl")
     cycles = [
         Check(f"{name}: cycles", row["cycles, published"], None, row["cycles, measured"])
-        for name, row in time.to_dict("index").items()
+        for name, row in time.items()
     ]
     latencies = [
         Check(f"{name}: latency", row["µs, published"], row["µs, recomputed"], unit="µs")
-        for name, row in time.to_dict("index").items()
+        for name, row in time.items()
     ]
     cells = []
     for name, ring in tables.SETS.items():
-        row = area.loc[name]
-        luts, brams = (
-            (row[f"{c}, published"], None, row[f"{c}, measured"]) for c in ("luts", "brams")
-        )
+        row = measured(results, "xc7", arch="nguyen", ring=ring)
+        split = {"split for UltraScale+, by arithmetic": tables.ultrascale_dsps(ring)}
         cells += [
-            Check(f"{name}: LUTs", *luts, relation="at most", tolerance=OTHER_TOOL),
-            Check(f"{name}: 18-kbit block RAMs", *brams, relation="at most"),
-            Check(f"{name}: DSPs", row["dsps, published"], tables.ultrascale_dsps(ring)),
+            replace(check, others=split) if check.what.endswith("DSPs") else check
+            for check in cell_checks(name, printed.loc[name].to_dict(), row)
         ]
     return [
         Claim(
             "Table II, time",
             "A transform takes 1,324 cycles for NewHope, 1,363 for qTESLA and 294 for Dilithium.",
             cycles + latencies,
-            untested="The UltraScale+ clock rates need Vivado.",
+            "The UltraScale+ clock rates need Vivado.",
         ),
         Claim(
             "Table II, area",
-            "The RTL designs fit in the stated LUTs, block RAMs and DSPs.",
+            "The RTL designs take the cells listed.",
             cells,
-            untested="Flip-flops follow from the clock aimed at, and slices need Vivado.",
-            note="DSPs are recomputed for UltraScale+; the rebuilt cores split wide products into "
-            "18-bit limbs, which takes twice as many. They also hold a second operand.",
+            "Our rebuilds split wide products into 18-bit limbs, which takes twice the DSPs, and "
+            "also hold a second operand.",
         ),
     ]
 
 
-def _formula(results: pd.DataFrame) -> Claim:
-    checks = []
-    for name, ring in tables.SETS.items():
-        n, layers = RINGS[ring].n, RINGS[ring].log_n
-        row = measured(results, arch="nguyen", ring=ring)
-        # The pointwise product is one more pass in MUL mode, as long as the ψ pass.
-        passes = row["cycles"] + row["cycles_twist"] + row["cycles_inverse"]
-        steps = 3 * (n // 4) + 2 * (n // 4) * (layers // 2)
-        checks.append(
-            Check(f"{name}: five steps", (n * layers + 3 * n) // 4, steps, passes, "cycles")
+def _formulas(results: pd.DataFrame) -> list[Claim]:
+    own, similar, smaller = [], [], []
+    for name, row in tables.product_cycles(results).to_dict("index").items():
+        formula, fifth = row["cycles, published"], row["reference 5"]
+        steps, seen = row["five steps, recomputed"], row["cycles, measured"]
+        own.append(Check(f"{name}: five steps", formula, steps, seen, "cycles"))
+        ratio = formula / row["reference 6"]
+        similar.append(Check(f"{name}: over reference 6", 1, ratio, unit="×", rounding=_SIMILAR))
+        alike = {"with no operand precomputed": row["with a second transform, recomputed"] / fifth}
+        what = f"{name}: over reference 5"
+        smaller.append(
+            Check(what, 1 - _SIMILAR, formula / fifth, None, "×", "at most", others=alike)
         )
-    return Claim(
-        "Abstract",
-        "A product with a transformed operand takes about (N·log N + 3N)/4 cycles.",
-        checks,
-        note="The formula leaves out the pipeline's depth, which tells at N = 256.",
-    )
+    return [
+        Claim(
+            "Abstract",
+            "A product with a transformed operand takes about (N·log N + 3N)/4 cycles.",
+            own,
+            "The formula leaves out the pipeline's depth, which is ours, and tells at N = 256.",
+        ),
+        Claim(
+            "Latency formulas",
+            "Its latency is very similar to reference 6's, and significantly below reference 5's.",
+            similar + smaller,
+            f"We read those words as within {_SIMILAR:.0%}, and beyond it.",
+        ),
+    ]
 
 
 def _table3(results: pd.DataFrame) -> list[Claim]:
-    both = tables.table3_time(results).join(tables.table3_area(results))
-    kuo, own = both.loc["Kuo"], both.loc["Nguyen"]
-    gain = kuo / own
-    figures = [
-        Check(
-            "Kuo's latency over Nguyen's",
-            *(gain[f"µs, {kind}"] for kind in ("published", "recomputed", "measured")),
-            unit="×",
+    kuo, own = (tables.printed_table3().loc[name] for name in ("kuo", "rtl"))
+    cycles = [measured(results, None, **p)["cycles"] for p in tables.RIVALS.values()]
+    clocks = [sure_clock(measured(results, "ecp5", **p)) for p in tables.RIVALS.values()]
+    rows = [measured(results, "xc7", **p) for p in tables.RIVALS.values()]
+    #: Kuo's cost over Nguyen's: as published, and as measured.
+    gains = {
+        "latency": (
+            kuo["latency_us"] / own["latency_us"],
+            cycles[0] / cycles[1] * clocks[1] / clocks[0],
         ),
-        Check("with reordering", own["cycles, published"], None, own["cycles, measured"], "cycles"),
+        "cycles": (kuo["cycles"] / own["cycles"], cycles[0] / cycles[1]),
+        "clock period": (own["fmax_mhz"] / kuo["fmax_mhz"], clocks[1] / clocks[0]),
+        "LUTs": (kuo["luts"] / own["luts"], rows[0]["luts"] / rows[1]["luts"]),
+        "flip-flops": (kuo["ffs"] / own["ffs"], without_ports(rows[0]) / without_ports(rows[1])),
+        "DSPs": (kuo["dsps"] / own["dsps"], rows[0]["dsps"] / rows[1]["dsps"]),
+    }
+    figures = [Check("with reordering", own["cycles"], None, cycles[1], "cycles")] + [
         Check(
-            "Kuo's LUTs over Nguyen's", gain["luts, published"], None, gain["luts, measured"], "×"
-        ),
-        Check(
-            "Kuo's DSPs over Nguyen's", gain["dsps, published"], None, gain["dsps, measured"], "×"
-        ),
+            f"Kuo's {name} over Nguyen's",
+            printed,
+            None,
+            seen,
+            "×",
+            "about",
+            OTHER_TOOL,
+            stand_in=True,
+        )
+        for name, (printed, seen) in gains.items()
+        if name in ("latency", "LUTs", "DSPs")
     ]
-    metrics = {"latency": "µs", "cycles": "cycles", "LUTs": "luts", "FFs": "ffs", "DSPs": "dsps"}
     outcomes = [
-        Check(f"{name}, against Kuo", "better", None, _outcome(gain[f"{column}, measured"]))
-        for name, column in metrics.items()
+        Check(
+            f"Kuo's {name} over Nguyen's",
+            1 + TOOL_NOISE,
+            printed,
+            seen,
+            "×",
+            "at least",
+            0,
+            stand_in=name != "cycles",
+        )
+        for name, (printed, seen) in gains.items()
     ]
-    outcomes.append(
-        Check("clock, against Kuo", "better", None, _outcome(1 / gain["MHz, measured"]))
-    )
     parts = kuo_table2(results)["cycles, published"].to_dict()
     without = Check(
         "Kuo without the order reverse",
-        kuo["cycles, published"],
+        kuo["cycles"],
         parts[NTT] - parts["Order Reverse"],
         measured(results, arch="kuo", reorder=False)["cycles"],
         unit="cycles",
@@ -128,24 +182,23 @@ def _table3(results: pd.DataFrame) -> list[Claim]:
     return [
         Claim(
             "Table III",
-            "With reordering it takes 2,032 cycles, and is 1.6× faster and 3× smaller than Kuo's.",
+            "With reordering it takes 2,032 cycles, 10.8 µs and 898 LUTs; Kuo's, 17.44 and 2,832.",
             figures,
-            note="Both designs are rebuilt here, so the ratios compare architectures.",
+            _REBUILT,
         ),
         Claim(
             "Section V, comparison",
             "The RTL design beats Kuo's in every metric.",
             outcomes,
-            note="Both rebuilds spend flip-flops to save LUTs, and are pipelined alike.",
+            f"{_REBUILT} Both reach its multipliers' limit, which says nothing of Vivado's clocks.",
         ),
-        Claim("Section V, on Kuo", "Kuo's 2,616 cycles leave out the order reverse.", [without]),
+        Claim(
+            "Section V, on Kuo",
+            "Kuo's 2,616 cycles leave out the order reverse.",
+            [without],
+            "Kuo's Table 2 lists its 1,024 cycles among the parts of that total.",
+        ),
     ]
-
-
-def _outcome(gain: float) -> str | float:
-    if not known(gain):
-        return math.nan
-    return "a tie" if is_tie(gain, 1) else "better" if gain > 1 else "worse"
 
 
 def _hls() -> Claim:
@@ -158,62 +211,5 @@ def _hls() -> Claim:
             Check("latency, HLS over RTL", 1.05, ratios["latency_us"].max(), None, "×", "at most"),
             Check("resources, HLS over RTL", 1.14, cells, None, "×", "at most"),
         ],
-        untested="The HLS designs need Vivado, so only the paper's arithmetic is checked.",
-    )
-
-
-def answer(results: pd.DataFrame) -> str:
-    """The notebook's conclusion, in Markdown."""
-    span = offset.output_range(offset.WORD_PRODUCT_BITS)
-    proof = (
-        f"Kuo's offset is sound: every butterfly output lies from {span.low:,} to {span.high:,}."
-    )
-    points = [_on_cycles(results), _on_table3(results), _on_own_core(results), proof]
-    return "\n".join(f"- {point}" for point in points)
-
-
-def _on_cycles(results: pd.DataFrame) -> str:
-    parts = [kuo_table2(results), tables.table2_time(results), tables.table3_time(results)]
-    counts = pd.concat([parts[0], parts[1], parts[2].drop("Kuo")])
-    gaps = (counts["cycles, measured"] / counts["cycles, published"] - 1).abs().dropna()
-    if gaps.empty:
-        return "These results lack the papers' cores; `dse sweep ntt-papers` measures them."
-    return (
-        f"The rebuilt circuits come within {gaps.max():.1%} of each of the {len(gaps)} published "
-        "cycle counts that these results cover."
-    )
-
-
-def _on_table3(results: pd.DataFrame) -> str:
-    both = tables.table3_time(results).join(tables.table3_area(results))
-    gain = both.loc["Kuo"] / both.loc["Nguyen"]
-    if not known(gain["µs, measured"], gain["luts, measured"]):
-        return "These results lack the rows that repeat Table III on one flow."
-    return (
-        f"On one flow, Kuo's design takes {gain['µs, measured']:.2f}× the time of Nguyen's with "
-        f"reordering, {gain['luts, measured']:.2f}× its LUTs and {gain['dsps, measured']:.0f}× its "
-        f"DSPs. Table III has {gain['µs, published']:.2f}×, {gain['luts, published']:.2f}× and "
-        f"{gain['dsps, published']:.0f}×."
-    )
-
-
-def _on_own_core(results: pd.DataFrame) -> str:
-    ratios = []
-    for convention in ("occupied", "default"):
-        cores = tables.on_one_flow(with_metrics(results, convention))
-        leads = []
-        for ring, rows in cores.groupby("ring", sort=False):
-            figures = dict(zip(rows["core"], rows["atp"], strict=True))
-            own = figures.pop(tables.OWN_CORE, None)
-            if own and figures:
-                best = min(figures, key=lambda core: figures[core])
-                ratio = figures[best] / own
-                tie = ", a tie" if is_tie(ratio, 1) else ""
-                leads.append(f"{ratio:.2f}× for `{ring}` ({best}{tie})")
-        ratios += [f"by the `{convention}` area, {', '.join(leads)}"] if leads else []
-    if not ratios:
-        return "These results lack the rows that set this project's core beside the papers'."
-    return (
-        "The better of the papers' designs has this area-time against this project's default core: "
-        f"{'; '.join(ratios)}."
+        "The HLS designs need Vivado, so only the paper's arithmetic is checked.",
     )

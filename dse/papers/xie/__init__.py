@@ -2,6 +2,6 @@
 
 from dse.papers.xie import circuit, findings, tables
 from dse.papers.xie.misprints import errata
-from dse.papers.xie.verdicts import claims
+from dse.papers.xie.verdicts import claims, coverage
 
-__all__ = ["circuit", "claims", "errata", "findings", "tables"]
+__all__ = ["circuit", "claims", "coverage", "errata", "findings", "tables"]

@@ -17,7 +17,7 @@ _LACKING = "The results lack the rows for this."
 def answer(results: pd.DataFrame) -> str:
     ecp5 = tables.measured(results, "ecp5")
     points = {
-        "The lead over the baseline": _lead(results),
+        "The lead over our guess at the baseline": _lead(results),
         "Larger u": _groups(results),
         "Back to back": _overlapped(ecp5),
         "Small devices": _folded(ecp5),
@@ -49,6 +49,7 @@ def _lead(results: pd.DataFrame) -> str:
             "with loading counted": left["ECP5", "with loading"],
             "in estimated slices × cycles": left["xc7", "slices × cycles"],
             "once the baseline has its shift registers": left["xc7", "with shift registers"],
+            "in standard cells": left["asic", "area × time"],
         }
         known = [f"{_change(ratio)} {way}" for way, ratio in ways.items() if not math.isnan(ratio)]
         if known:
@@ -121,4 +122,4 @@ def _over_xie(rows: pd.DataFrame, design: str, column: str) -> float:
 
 def _change(ratio: float, noise: float = NOISE) -> str:
     words = f"{abs(ratio - 1):.1%} {'less' if ratio < 1 else 'more'}"
-    return f"{words} (a tie)" if is_tie(ratio, 1, noise) else words
+    return f"{words} (a tie, within {noise:.0%})" if is_tie(ratio, 1, noise) else words

@@ -1,5 +1,7 @@
 """Where Xie et al.'s paper, as printed, differs from what computation gives."""
 
+import re
+
 import numpy as np
 
 from dse.analysis.brlwe_failure import exact_failure
@@ -24,12 +26,13 @@ def _scheme() -> list[Erratum]:
     return [
         Erratum(
             where="Table 1",
-            printed="A fixed threshold decodes. Changes to the encoder are left to a reference.",
-            recomputed=f"Errors of 0 and 1 give the noise a mean, and {plain.bit:.1%} of bits "
+            printed="A fixed threshold decodes. Section 2 adopts the changed encoder of [13].",
+            recomputed=f"Table 1 alone leaves the noise a mean, and {plain.bit:.1%} of bits "
             f"decrypt wrongly at n = q = 256. With the mean taken out it is "
             f"{tables.one_in(centred.bit)}.",
             confirmed=plain.bit > 0.49 and centred.bit < 1e-9,
             remedy="Encryption subtracts i + 2 − n/2 from coefficient i, in the circuit.",
+            origin="convention",
         ),
         Erratum(
             where="Section 5",
@@ -58,10 +61,13 @@ def _scheme() -> list[Erratum]:
 
 
 def _circuit() -> list[Erratum]:
-    # With b = 1 and the sign set: the low bits pass, the sign bits are ANDed, and a carry is added.
-    a = np.arange(Q)
-    wrong = int(((a + 1) % Q != -a % Q).sum())
-    first_cycle = circuit.table4().at["D cell after cycle 1", "PB-4"]
+    a, b, sign = np.indices((Q, 2, 2))
+    wanted, top = a * b * (1 - 2 * sign) % Q, Q // 2
+    # Both cells add the sign as a carry. The printed one only ANDs it with the top bit of a.
+    as_printed = (a % top * b + (a // top & sign) * top + sign) % Q
+    corrected = ((a * b ^ (Q - 1) * sign) + sign) % Q
+    wrong = int((as_printed != wanted)[:, 1, 1].sum())
+    after_one = circuit.table4().loc["D cell after cycle 1"]
     registers = circuit.table5(16).loc[(XIE, "register bits")]
     missing = int(registers["elaborated"] - registers["recomputed"])
     return [
@@ -70,7 +76,7 @@ def _circuit() -> list[Erratum]:
             printed="The M cell gates the low bits of a with b, and ANDs the two sign bits.",
             recomputed=f"Read so, without Fig. 4, a is never inverted: −a·b is wrong for {wrong} "
             f"of the {Q} values of a.",
-            confirmed=wrong > 0,
+            confirmed=wrong > 0 and bool((corrected == wanted).all()),
             remedy="Add (a AND b) XOR sign, with the sign as the carry.",
             origin="unclear",
         ),
@@ -78,8 +84,8 @@ def _circuit() -> list[Erratum]:
             where="Algorithm 1",
             printed="Each step adds A times one bit of B.",
             recomputed=f"The circuit of Table 4 steps through A. After one cycle PB-4 holds "
-            f"{first_cycle}, and PB-1 has already used b3.",
-            confirmed="b3" in str(circuit.table4().at["D cell after cycle 1", "PB-1"]),
+            f"{after_one['PB-4']}, and all four bits of B have been used.",
+            confirmed=len({*re.findall(r"b\d", "".join(after_one))}) == 4,
             remedy="Follow Table 4. The sum is the same.",
             origin="convention",
         ),
@@ -95,17 +101,13 @@ def _circuit() -> list[Erratum]:
 
 
 def _costs() -> list[Erratum]:
-    printed, recomputed = tables.printed(), tables.recomputed()
+    printed = tables.printed()
     least = circuit.formula("n+n*log2(q)", 256)
     rows = printed.loc["Virtex-7"]
     loaded = [
         1000 * (2 * 256 + 256 / u) / tables.value(rows, 256, f"xie u={u}", "fmax_mhz")
         for u in (1, 2)
     ]
-    shown, exact = (
-        tables.value(table.loc["Kintex-7"], 256, "[14]", "adp_slice_us")
-        for table in (printed, recomputed)
-    )
     return [
         Erratum(
             where="Table 6",
@@ -122,13 +124,6 @@ def _costs() -> list[Erratum]:
             f"{loaded[1]:,.0f} ns and u = 1 takes {loaded[0]:,.0f} ns.",
             confirmed=loaded[1] > loaded[0],
             remedy="Report both times.",
-        ),
-        Erratum(
-            where="Table 6",
-            printed=f"Design [14] has an ADP of {shown:,.0f}.",
-            recomputed=f"That uses its delay cut to 64k ns. In full it is {exact:,.0f}.",
-            confirmed=abs(exact - shown) > 100,
-            remedy="Allow 1% for rounding.",
         ),
     ]
 

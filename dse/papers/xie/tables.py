@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from dse.analysis.brlwe_failure import exact_failure, simulated_failure
-from dse.analysis.selection import select
+from dse.analysis.selection import on_commonest_device, select
+from dse.papers.cells import sure_clock
 from dse.results.area import with_metrics
 from dse.results.published import published
 from hdl.brlwe.xie import XieCore
@@ -17,6 +18,8 @@ Q = 256
 XIE, BASELINE, BARE_BASELINE = "xie u=1", "ebrahimi", "ebrahimi, parallel"
 #: What Section 5 says that the array saves against the baseline, in percent, by n.
 CLAIMED_SAVING = {256: 57.8, 512: 55.9}
+#: The one n at which the baseline is mapped to standard cells.
+IN_STANDARD_CELLS = 256
 DERIVED = {
     "delay_ns": "delay (ns)",
     "adp_slice_us": "ADP",
@@ -36,7 +39,7 @@ _FIGURES = [
     *("n", "q", "u", "lanes", "cycles", "cycles_io", "cycles_interval", "luts", "ffs", "brams"),
     *("area", "occupied", "fmax_mhz", "time_us", "atp", "power_mw", "energy_nj"),
 ]
-_TEXT = ["design", "target", "status", "arch", "operands"]
+_TEXT = ["design", "target", "status", "arch", "operands", "seeds", "problem", "parameters"]
 
 
 def printed() -> pd.DataFrame:
@@ -75,9 +78,9 @@ def derived() -> pd.DataFrame:
     )
 
 
-def measured(results: pd.DataFrame, target: str) -> pd.DataFrame:
-    """The verified rows with q = 256, by n and name, with the products that the notebook needs."""
-    rows = select(results, design="brlwe", target=target, q=Q)
+def measured(results: pd.DataFrame, target: str, q: int = Q) -> pd.DataFrame:
+    """The verified rows with this q, by n and name, with the products that the notebook needs."""
+    rows = on_commonest_device(select(results, design="brlwe", target=target, q=q))
     rows = rows.assign(occupied=with_metrics(rows, "occupied")["area"])
     rows = rows.reindex(columns=[*_TEXT, *_FIGURES]).astype(object)
     rows = rows.assign(**rows[_FIGURES].apply(pd.to_numeric, errors="coerce").astype(float))
@@ -86,6 +89,7 @@ def measured(results: pd.DataFrame, target: str) -> pd.DataFrame:
     rows = rows.assign(
         design=[_name(row) for row in rows.to_dict("records")],
         n=rows["n"].astype(int),
+        sure_mhz=[sure_clock(row) for row in rows.to_dict("records")],  # pyright: ignore
         slices=pd.concat([rows["luts"] / 4, rows["ffs"] / 8], axis=1).max(axis=1).round(),
         latency_us=rows["cycles_io"] / rows["fmax_mhz"],
         interval_us=interval_us,
@@ -93,6 +97,14 @@ def measured(results: pd.DataFrame, target: str) -> pd.DataFrame:
         atp_interval_occupied=rows["occupied"] * interval_us,
     )
     return rows.drop_duplicates(["n", "design"]).set_index(["n", "design"])
+
+
+def at_both_moduli(results: pd.DataFrame) -> pd.DataFrame:
+    """Table 6's cells beside ours on xc7, at the printed q and at the one that its adders imply."""
+    paper = printed().loc["Virtex-7"].rename(index={BASELINE: BARE_BASELINE})
+    sources = {"published": paper} | {f"q = {q}": measured(results, "xc7", q) for q in (Q // 2, Q)}
+    columns = {f"{c}, {name}": rows[c] for c in ("luts", "ffs") for name, rows in sources.items()}
+    return pd.DataFrame(columns, index=paper.index)
 
 
 def value(rows: pd.DataFrame, n: int, design: str, column: str) -> float:
@@ -114,7 +126,8 @@ def savings(results: pd.DataFrame) -> pd.DataFrame:
     xc7, ecp5, paper = measured(results, "xc7"), measured(results, "ecp5"), printed()
     virtex = paper.loc["Virtex-7"].assign(period=lambda rows: 1 / rows["fmax_mhz"])
     virtex["cycles_io"] = virtex["latency_cycles"] + 2 * virtex.index.get_level_values("n")
-    ecp5["period"] = 1 / ecp5["fmax_mhz"]
+    ecp5["period"] = 1 / ecp5["sure_mhz"]
+    asic = measured(results, "asic")
     ways = {
         ("recomputed", "slices × delay"): (virtex, BASELINE, "slices latency_cycles period"),
         ("recomputed", "with loading"): (virtex, BASELINE, "slices cycles_io period"),
@@ -124,6 +137,7 @@ def savings(results: pd.DataFrame) -> pd.DataFrame:
         ("xc7", "with shift registers and loading"): (xc7, BASELINE, "slices cycles_io"),
         ("ECP5", "area × time"): (ecp5, BASELINE, "area cycles period"),
         ("ECP5", "with loading"): (ecp5, BASELINE, "area cycles_io period"),
+        ("asic", "area × time"): (asic, BASELINE, "atp"),
     }
 
     def saving(n: int, rows: pd.DataFrame, rival: str, factors: str) -> float:

@@ -55,26 +55,26 @@ def test_the_shipped_rows_fill_every_further_table(results):
 @pytest.mark.parametrize(
     ("ratio", "verdict", "words"),
     [
-        (0.5, Verdict.IN_PART, "Yes, it takes less"),
-        (1.1, Verdict.IN_PART, "Yes, they tie"),
-        (1.3, Verdict.FAILS, "Not on this flow"),
+        (0.5, Verdict.HOLDS, "Yes, on this flow"),
+        (1.15, Verdict.UNDECIDED, "It depends on the pipelines"),
+        (1.3, Verdict.UNDECIDED, "Not on this flow"),
     ],
 )
 def test_the_verdict_on_energy_follows_the_rows(results, ratio, verdict, words):
-    # It can hold only in part, since the paper's own Eq. 3 puts R-Filianore ahead.
+    # A pipeline costs Frodo-II 8% more. Another cell library cannot contradict the paper.
     changed = with_energy_of_r_filianore(results, ratio)
-    assert claim(changed, "Frodo-II takes no more").verdict == verdict
+    assert claim(changed, "Frodo-II takes slightly").verdict == verdict
     assert bian.answer(changed).startswith(f"**{words}")
 
 
-@pytest.mark.parametrize(("ratio", "verdict"), [(9, Verdict.HOLDS), (11, Verdict.FAILS)])
+@pytest.mark.parametrize(("ratio", "verdict"), [(9, Verdict.HOLDS), (11, Verdict.UNDECIDED)])
 def test_the_same_order_means_within_ten_times(results, ratio, verdict):
     assert claim(with_energy_of_r_filianore(results, ratio), "Alice's energy").verdict == verdict
 
 
 def test_rows_that_are_not_verified_decide_nothing(results):
     wrong = results.assign(status="wrong")
-    assert claim(wrong, "Frodo-II takes no more").verdict == Verdict.UNTESTABLE
+    assert claim(wrong, "Frodo-II takes slightly").verdict == Verdict.UNDECIDED
     assert "dse sweep bian" in bian.answer(wrong)
 
 
@@ -100,3 +100,10 @@ def test_what_alice_saves_bob_pays(results):
 
 def test_every_erratum_is_confirmed_by_its_computation():
     assert [each.where for each in bian.errata() if not each.confirmed] == []
+
+
+def test_memory_traffic_moves_the_papers_tie_towards_the_ratio_of_bytes(results):
+    ratios = explore.with_memory(results).iloc[:, 0]
+    moved = 781.1 * 0.7271 / 1.178 + 1.081
+    assert ratios[0] == pytest.approx(34.97 / 35.04)
+    assert ratios[1] == pytest.approx((34.97 + moved) / (35.04 + 89.23 + 61.87))

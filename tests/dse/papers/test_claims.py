@@ -2,9 +2,10 @@ import math
 
 import pytest
 
+import dse
 from dse import papers
 from dse.core.errors import BadInput
-from dse.papers import Check, Claim, Erratum, Verdict
+from dse.papers import Check, Claim, Erratum, Verdict, cells
 from dse.results.published import iterative_peers
 
 AGREES = Check("a", 100, measured=104)
@@ -18,39 +19,54 @@ LACKING = Check("c", 100, recomputed=100, measured=math.nan)
         ([AGREES], Verdict.HOLDS),
         ([DIFFERS], Verdict.FAILS),
         ([AGREES, DIFFERS], Verdict.IN_PART),
-        ([LACKING], Verdict.UNTESTABLE),
-        ([LACKING, DIFFERS], Verdict.FAILS),
-        ([Check("a", 100, recomputed=100.9)], Verdict.HOLDS),
+        ([LACKING], Verdict.UNDECIDED),
+        ([LACKING, DIFFERS], Verdict.UNDECIDED),
+        ([LACKING, AGREES], Verdict.UNDECIDED),
+        ([Check("a", 100, recomputed=100.9)], Verdict.ADDS_UP),
         ([Check("a", 100, recomputed=102)], Verdict.FAILS),
-        ([Check("a", 100, recomputed=90, measured=100)], Verdict.IN_PART),
-        ([Check("a", 100, recomputed=100, measured=90)], Verdict.FAILS),
+        ([Check("a", 100, recomputed=102, others={"otherwise": 100})], Verdict.UNDECIDED),
+        ([Check("a", 100, recomputed=90, measured=100)], Verdict.UNDECIDED),
+        ([Check("a", 100, recomputed=100, measured=90)], Verdict.UNDECIDED),
+        ([Check("a", 100, measured=50, stand_in=True)], Verdict.UNDECIDED),
+        ([Check("a", 100, measured=100, stand_in=True), AGREES], Verdict.HOLDS),
+        ([Check("a", 100, 50, 50, stand_in=True)], Verdict.FAILS),
+        ([Check("a", 100, measured=100, others={"otherwise": 50})], Verdict.UNDECIDED),
+        ([Check("a", 100, measured=100, others={"otherwise": math.nan})], Verdict.UNDECIDED),
+        ([Check("a", 100, measured=50, others={"otherwise": 60})], Verdict.FAILS),
         ([Check("a", 100, measured=119, tolerance=0.2)], Verdict.HOLDS),
         ([Check("a", 100, measured=300, relation="at least")], Verdict.HOLDS),
         ([Check("a", 100, measured=90, relation="at least")], Verdict.FAILS),
         ([Check("a", 100, measured=300, relation="at most")], Verdict.FAILS),
+        ([Check("a", 8, measured=9.35, up_to=12)], Verdict.HOLDS),
+        ([Check("a", 8, measured=6.91, up_to=12)], Verdict.FAILS),
         ([Check("a", -43, recomputed=-36.6, relation="at most")], Verdict.FAILS),
-        ([Check("a", -43, recomputed=-43.3)], Verdict.HOLDS),
+        ([Check("a", -43, recomputed=-43.3)], Verdict.ADDS_UP),
         ([Check("a", "n+1", recomputed="n")], Verdict.FAILS),
-        ([Check("a", True, measured=True)], Verdict.HOLDS),
     ],
 )
 def test_verdict_rule(checks, verdict):
     assert Claim("Table 1", "It is so.", checks).verdict == verdict
 
 
-def test_an_untestable_claim_must_say_why():
-    with pytest.raises(ValueError, match="must say why"):
-        Claim("Table 1", "It is so.")
-    claim = Claim("Table 1", "It is so.", untested="It needs Vivado.")
-    assert (claim.verdict, claim.reason) == (Verdict.UNTESTABLE, "It needs Vivado.")
+def test_the_tables_show_the_evidence_the_margins_and_both_sides():
+    wide = Check("area", 8, None, 7, "×", "at least", 0.2, stand_in=True, others={"on LUTs": 3})
+    claims = [Claim("Table 1", "It is so.", [wide, DIFFERS, LACKING])]
+    figure, claim = papers.checks_table(claims).iloc[0], papers.claims_table(claims).iloc[0]
+    assert [*figure[["published", "measured", "other readings", "finding"]]] == [
+        *("≥ 8×", "7× (margin 20%)", "on LUTs: 3×", "open")
+    ]
+    assert claim["evidence"] == "equal terms, stand-in"
+    assert "lack the rows for 1" in claim["why"]
 
 
-def test_the_table_shows_wider_margins_and_lacking_rows():
-    wide = Check("area", 8, measured=7, unit="×", relation="at least", tolerance=0.2)
-    row = papers.claims_table([Claim("Table 1", "It is so.", [wide, DIFFERS, LACKING])]).iloc[0]
-    assert (row["published"], row["measured"]) == ("≥ 8×", "7× (margin 20%)")
-    assert row["why"].startswith("1 of 2 figures agree")
-    assert "lack the rows for 1" in row["why"]
+def test_flip_flops_are_judged_without_the_buffers_of_our_ports():
+    # Three buffers, each of two words and two flags: a, b and c have 9, 1 and 10 bits.
+    assert cells.port_registers(dse.design("brlwe", n=8)) == 2 * (9 + 1 + 10) + 6
+
+
+def test_one_seed_gives_no_clock_to_judge_by():
+    assert math.isnan(cells.sure_clock({"fmax_mhz": 100, "seeds": "1"}))
+    assert cells.sure_clock({"fmax_mhz": 100, "seeds": "1 2 3"}) == 100
 
 
 def test_an_erratum_that_does_not_recompute_blames_nobody():
@@ -79,4 +95,4 @@ def test_a_claim_that_holds_in_part_names_a_figure_that_differs():
     claim = Claim(
         "Table 1", "Both.", [Check("area", 10, measured=10), Check("time", 10, measured=20)]
     )
-    assert claim.reason == "1 of 2 figures agree. The exception: “time”."
+    assert claim.reason == "Figures: 1 agreeing, 1 contradicted. Contradicted: time."

@@ -12,7 +12,8 @@ def results():
 
 def test_the_headline_ratios_recompute_to_these_values():
     recomputed = kuo.tables.headline_ratios()["recomputed"].tolist()
-    expected = [2895 / 151.6 * 3191 / 13833, 19.096, 137.86, 222.30, 1.378, 2.414]
+    expected = [2895 / 151.6 * 3191 / 13833, 2895 / 151.6 * 10284 / 39582]
+    expected += [19.096, 137.86, 222.30, 1.378, 2.414]
     assert recomputed == pytest.approx(expected, rel=1e-3)
 
 
@@ -42,6 +43,6 @@ def test_the_default_routes_and_takes_a_quarter_of_the_papers_luts_by_cycles(res
 def test_results_without_newhope_leave_the_measured_claims_open(results):
     others = results.loc[results["design"] == "sampler"].dropna(axis=1, how="all")
     others = others.assign(time_us=None, atp=None, fmax_mhz=None)
-    assert kuo.claims(others)[-1].verdict is Verdict.UNTESTABLE
+    assert kuo.claims(others)[2].verdict is Verdict.UNDECIDED
     assert "lack" in kuo.explore.on_size(others)
     assert "lack" in kuo.explore.on_the_paper(others)

@@ -41,10 +41,13 @@ def test_corrected_algorithm_1_is_a_transform_within_the_lanes(name, bits):
     assert spectrum.tolist() == polynomials.evaluate(a, ring.q, ring.root)
 
 
-@pytest.mark.parametrize("module", [kuo_ntt, nguyen])
-def test_the_shipped_sweep_has_every_row_that_a_claim_needs(module, results):
-    checks = [check for claim in module.claims(results) for check in claim.checks]
-    assert [check.what for check in checks if check.lacks_results] == []
+def test_a_measured_count_of_dsps_is_judged_and_not_a_recomputed_one(results):
+    checks = {check.what: check for claim in nguyen.claims(results) for check in claim.checks}
+    assert (checks["qTESLA: DSPs"].measured, checks["qTESLA: DSPs"].finding) == (16, "open")
+
+
+def test_the_answer_includes_the_count_that_is_furthest_off(results):
+    assert "Dilithium takes 19% more" in nguyen.answer(results)
 
 
 def test_verdicts_follow_the_measured_cycles(results):
@@ -53,7 +56,7 @@ def test_verdicts_follow_the_measured_cycles(results):
     assert verdicts(nguyen, slower)["Table II, time"] is Verdict.IN_PART
     assert verdicts(kuo_ntt, results)["Section 3.2, order reverse"] is Verdict.HOLDS
     no_saving = results.assign(cycles=2616)
-    assert verdicts(kuo_ntt, no_saving)["Section 3.2, order reverse"] is Verdict.FAILS
+    assert verdicts(kuo_ntt, no_saving)["Section 3.2, order reverse"] is Verdict.UNDECIDED
 
 
 def test_table_2_keeps_the_three_kinds_of_number_apart(results):
@@ -74,8 +77,8 @@ def test_a_row_counts_only_if_it_is_verified_and_has_the_papers_parameters(resul
 
 def test_results_without_these_cores_say_so():
     others = pd.DataFrame({"design": ["modmul"], "target": ["ecp5"], "status": ["ok"]})
-    assert verdicts(nguyen, others)["Table III"] is Verdict.UNTESTABLE
-    assert verdicts(kuo_ntt, others)["Appendix A"] is Verdict.HOLDS
+    assert verdicts(nguyen, others)["Table III"] is Verdict.UNDECIDED
+    assert verdicts(kuo_ntt, others)["Appendix A"] is Verdict.ADDS_UP
     assert nguyen.tables.on_one_flow(others).empty
     assert kuo_ntt.scaling(others).empty
     assert nguyen.answer(others).count("lack") == 3

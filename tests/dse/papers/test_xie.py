@@ -59,7 +59,7 @@ def test_shipped_results_leave_no_figure_without_its_row(results):
 
 def test_results_without_these_rows_decide_nothing(results):
     others = results.assign(design="ntt").drop(columns=["u", "lanes", "cycles_interval"])
-    assert xie.claims(others)[0].verdict == Verdict.UNTESTABLE
+    assert xie.claims(others)[0].verdict == Verdict.UNDECIDED
     assert "lack the rows" in xie.findings.answer(others)
     assert "nan" not in xie.findings.answer(others)
 

@@ -7,8 +7,9 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from dse.cli import run_command
 from dse.core import paths
-from dse.report import lab
+from dse.report import START_VARIABLE, lab
 from dse.report.execute import execute_all
+from dse.report.inputs import load
 
 GOOD = """
 import pandas as pd
@@ -121,4 +122,32 @@ def test_an_installed_suite_is_copied_out_and_edits_survive(tmp_path, monkeypatc
     (copy / "b.ipynb").unlink()
     assert lab.working_copy(None).resolve() == tmp_path / "lwe-dse-notebooks"
     assert (copy / "a.ipynb").read_text() == "edited"
-    assert (copy / "b.ipynb").read_bytes() == shipped[1].read_bytes()
+    assert nbformat.read(copy / "b.ipynb", 4).cells == nbformat.read(shipped[1], 4).cells
+
+
+def test_an_upgrade_renews_the_copies_that_were_only_run_and_names_the_rest(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(paths, "NOTEBOOKS", tmp_path / "shipped")
+    for name in ("run", "edited"):
+        write(tmp_path / f"shipped/{name}.ipynb", "1")
+    copy = lab.working_copy(tmp_path / "mine")
+    for name, source in (("run", "1"), ("edited", "'mine'")):
+        notebook = nbformat.read(copy / f"{name}.ipynb", 4)
+        notebook.cells[1].update(source=source, execution_count=7)
+        nbformat.write(notebook, copy / f"{name}.ipynb")
+        write(tmp_path / f"shipped/{name}.ipynb", "2")
+    lab.working_copy(copy)
+    sources = [nbformat.read(copy / f"{n}.ipynb", 4).cells[1].source for n in ("run", "edited")]
+    assert sources == ["2", "'mine'"]
+    assert "since you edited them: edited.ipynb" in capsys.readouterr().err
+
+
+def test_results_are_found_from_where_dse_was_started_and_can_join_the_shipped_ones(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/results.csv").write_text("design,target,status,cycles\nown,ecp5,ok,9\n")
+    monkeypatch.setenv(START_VARIABLE, str(tmp_path))
+    assert len(load("mine/results.csv", False)) == 1
+    assert len(load("mine/results.csv", True)) == len(load(None, False)) + 1

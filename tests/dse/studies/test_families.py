@@ -27,9 +27,9 @@ def results(*rows):
     return pd.DataFrame(rows)
 
 
-def test_binary_schemes_take_the_quoted_security_and_the_others_core_svp():
+def test_binary_schemes_take_core_svp_where_it_is_below_the_quoted_security():
     security = families.schemes()["security"]
-    assert security[["BRLWE-256", "BRLWE-512"]].tolist() == [73, 140]
+    assert security[["BRLWE-256", "BRLWE-512"]].tolist() == pytest.approx([50, 118], abs=0.5)
     others = security[["Frodo-I", "Frodo-II", "NewHope"]].tolist()
     assert others == pytest.approx([130, 124, 255], abs=1)
 
@@ -79,6 +79,6 @@ def test_the_plot_can_be_drawn_without_any_rows(tmp_path):
 def test_the_answer_ranks_names_ties_and_passes_over_a_weak_winner():
     text = families.answer(results(frodo(cycles=1900), NEWHOPE, BINARY | {"power_mw": 0.2}))
     assert "BRLWE-256 is lowest, at 3 nJ. Then Frodo-II at 13×, NewHope at 13×." in text
-    assert "BRLWE-256 has 73 bits" in text
-    assert "**Frodo-II and NewHope tie in energy**" in text
-    assert "**Area-time on ECP5:** the results hold no such rows." in text
+    assert "BRLWE-256 has 50 bits" in text
+    assert "**Frodo-II and NewHope tie in energy, within 20%**" in text
+    assert "**Area-time on ECP5:** these results lack the rows of two schemes" in text

@@ -4,8 +4,10 @@ import math
 from pathlib import Path
 
 import pytest
+import sympy
 
 import dse
+from dse.flows.ecp5.depth import guessed_mhz
 from dse.results.files import read_rows
 from dse.results.row import Status
 from dse.sweep.keys import Elaboration
@@ -90,3 +92,31 @@ def test_a_dry_run_of_a_large_sweep_gives_totals_and_few_lines(scratch, cli):
     Path("mine.toml").write_text(f"[[grid]]\ndesign = 'toys.py'\nstep = {[*range(1, 200)]}")
     done = cli("sweep", "mine.toml", "--dry-run")
     assert (len(done.out.splitlines()), "199 points: 199 valid" in done.err) == (41, True)
+
+
+def test_planning_new_moduli_builds_no_circuit(scratch, cli, monkeypatch):
+    moduli = [q for q in range(513, 300_000, 512) if sympy.isprime(q)][:20]
+    Path("mine.toml").write_text(f"[[grid]]\ndesign = 'ntt'\nn = 256\nq = {moduli}")
+    monkeypatch.delattr(dse.designs.Design, "netlist")
+    assert "20 points: 20 valid" in cli("sweep", "mine.toml", "--dry-run").err
+
+
+def test_an_interrupted_sweep_shows_a_notebook_one_line(scratch, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("dse.sweep.session.run", interrupt)
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        dse.run_sweep(grid())
+    [line] = stopped.value._render_traceback_()
+    assert "Finished points are kept" in line
+
+
+def test_a_deeper_netlist_is_given_a_slower_clock():
+    def chain(length):
+        pins = {"port_directions": {"A": "input", "Z": "output"}, "type": "LUT4"}
+        return {
+            "cells": {n: pins | {"connections": {"A": [n], "Z": [n + 1]}} for n in range(length)}
+        }
+
+    assert guessed_mhz(chain(2)) > 2 * guessed_mhz(chain(8)) > 0

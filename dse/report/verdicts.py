@@ -1,0 +1,15 @@
+"""A paper's verdicts on its page, with every figure behind them."""
+
+from collections.abc import Sequence
+
+from dse.papers import Claim, checks_table, claims_table
+from dse.report.display import say, table
+
+
+def show_verdicts(claims: Sequence[Claim], subject: str, suffix: str = "") -> None:
+    caption = f"The claims of {subject}, and the verdict on each."
+    table(f"claims{suffix}", claims_table(claims), caption, wordy=["why"])
+    say("[The overview](00-overview.ipynb#The-rule) gives the rule. These are its inputs.")
+    table(
+        f"checks{suffix}", checks_table(claims), f"Every figure behind the verdicts on {subject}."
+    )
