@@ -8,6 +8,7 @@ import numpy as np
 
 from dse.designs._arithmetic import ModularUnit
 from dse.designs.base import Answer, Request, Simulate
+from dse.designs.calls import Array, Call
 from dse.designs.operands import residues
 from dse.sim import Phase, pack, unpack
 from hdl.arith import units
@@ -31,6 +32,11 @@ class Butterfly(ModularUnit):
 
     def _operands(self, *fields: Sequence[int]) -> dict[str, np.ndarray]:
         return {"operands": pack(*((values, self.bits) for values in fields))}
+
+    def calls(self) -> Iterator[Call]:
+        arrays = [Array("abw", "operands", 3, self.bits), Array("xy", "results", 2, self.bits)]
+        text = f"a, b and w · {self._twiddle_factor} mod q → a + w·b and a - w·b mod q"
+        yield Call("butterfly", text, arrays)
 
     def bench(self) -> Iterator[Phase]:
         q, unfold = self.q, pow(self._twiddle_factor, -1, self.q)

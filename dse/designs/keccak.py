@@ -8,6 +8,7 @@ from typing import ClassVar
 from dse.core.errors import BadInput
 from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
+from dse.designs.calls import Call
 from dse.designs.operands import field, hex_bytes, seeded_bytes
 from dse.sim import Phase, PhaseTrace, Trace
 from hdl.keccak.permutation import FOLDS, RATE_LANES
@@ -18,6 +19,26 @@ _DIGEST_BYTES = {Function.SHA3_256: 32, Function.SHA3_512: 64}
 _MOST_BYTES = WORD_BYTES << COMMAND["words"].width
 #: The main operation expands a seed to this many bytes: one polynomial of ψ16 noise.
 _EXPANSION_BYTES = 4096
+# A message's word is nine bytes: eight of data, then `size` and `last`.
+_C_BODY = """\
+    const size_t wanted = {length};
+    const uint32_t command = {command} | (uint32_t)((wanted - 1) / 8) << {shift};
+    struct $m_array array = {{$M_STREAM_COMMAND, &command, NULL, 1, 32}};
+    enum $m_result result;
+    uint8_t word[9] = {{0}};
+    size_t at;
+    if (wanted - 1 >= {most}) return $M_REFUSED;
+    result = $m_transfer(core, &array, 1, $M_STREAMS);
+    while (!result && !word[8]) {{
+        for (at = 0; at < 8; at++) word[at] = at < size ? *message++ : 0;
+        word[8] = (uint8_t)(size < 8 ? size | 8 : 0);
+        size -= size < 8 ? size : 8;
+        array = (struct $m_array){{$M_STREAM_MESSAGE, word, NULL, 9, 8}};
+        result = $m_transfer(core, &array, 1, $M_STREAMS);
+    }}
+    for (at = 0; at < 8; at++) ((volatile uint8_t *)word)[at] = 0;
+    array = (struct $m_array){{$M_STREAM_DIGEST, NULL, digest, wanted, 8}};
+    return result ? result : $m_transfer(core, &array, 1, $M_STREAMS);"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +59,23 @@ class Keccak(Design):
 
     def circuit(self) -> Sponge:
         return Sponge(self.fold)
+
+    def calls(self) -> Iterator[Call]:
+        for function in Function:
+            size = _DIGEST_BYTES.get(function)
+            wanted = f"uint8_t digest[{size}]" if size else "uint8_t *digest, size_t length"
+            body = _C_BODY.format(
+                length=size or "length",
+                most=_MOST_BYTES,
+                command=_command(function, 1),
+                shift=COMMAND["words"].offset,
+            )
+            name, arguments = (
+                function.name.lower(),
+                f"const uint8_t *message, size_t size, {wanted}",
+            )
+            text = f"{size or f'1 to {_MOST_BYTES}'} bytes of digest"
+            yield Call(name, text, [], code=(arguments, body))
 
     def bench(self) -> Iterator[Phase]:
         """A seed's expansion; then messages whose padding falls on each side of a block's end."""
@@ -69,6 +107,11 @@ class Keccak(Design):
         return {"digest": to_bytes(seen.outputs["digest"])[:length].hex(), "cycles": _elapsed(seen)}
 
 
+def _command(function: Function, words: int) -> int:
+    stronger, sha3 = divmod(function.value, 2)
+    return COMMAND.const({"sha3": sha3, "words": words - 1, "stronger": stronger}).as_bits()
+
+
 def _phase(
     function: Function, message: bytes, digest: list[int] | int, stalls: bool = False
 ) -> Phase:
@@ -76,9 +119,7 @@ def _phase(
     # The last word holds at most seven bytes, so a message of whole words gains an empty one.
     *words, last = to_words(message + b"\0")
     last |= (len(message) % WORD_BYTES | WORD_BYTES) << LANE_BITS
-    stronger, sha3 = divmod(function.value, 2)
-    command = COMMAND.const({"sha3": sha3, "words": count - 1, "stronger": stronger}).as_bits()
-    feed = {"command": [command], "message": [*words, last]}
+    feed = {"command": [_command(function, count)], "message": [*words, last]}
     return Phase(function.name.lower(), feed, {"digest": digest}, stalls=stalls)
 
 

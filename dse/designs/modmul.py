@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from dse.designs._arithmetic import ModularUnit
 from dse.designs.base import Answer, Request, Simulate
+from dse.designs.calls import Array, Call
 from dse.designs.operands import residues
 from dse.sim import Phase, pack
 from hdl.arith.units import ModularMultiplier
@@ -21,6 +22,10 @@ class Modmul(ModularUnit):
 
     def circuit(self) -> ModularMultiplier:
         return ModularMultiplier(self.q, self.style_for(self.q))
+
+    def calls(self) -> Iterator[Call]:
+        arrays = [Array("ab", "operands", 2, self.bits), Array("c", "results", 1, self.bits)]
+        yield Call("multiply", "c[0] = ab[0] · ab[1] mod q", arrays)
 
     def bench(self) -> Iterator[Phase]:
         for name, (a, b) in (

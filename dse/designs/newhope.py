@@ -9,6 +9,7 @@ from amaranth.lib import wiring
 from dse.core.errors import BadInput
 from dse.designs._words import WORD_BYTES, to_bytes, to_words
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
+from dse.designs.calls import Array, Call
 from dse.designs.operands import hex_bytes, seeded_bytes
 from dse.reference import newhope as reference
 from dse.sim import Phase, PhaseTrace, Trace
@@ -127,6 +128,19 @@ class NewHope(Design):
             style = choose_style(Q, self.reducer)
             arithmetic = Overlapped(self.butterflies, style, self.multipliers, self.multiplier_dsps)
         return Party(self.role, arithmetic, self.fold)
+
+    def calls(self) -> Iterator[Call]:
+        random = [] if self.has_loops else [Array("random", "random", reference.SEED_BYTES, 8)]
+        key = Array("key", "key", reference.SEED_BYTES, 8)
+        ways = ("outbound", "inbound") if self.role == "alice" else ("inbound", "outbound")
+        msg_a = Array("msg_a", ways[0], reference.MSG_A_BYTES, 8)
+        msg_b = Array("msg_b", ways[1], reference.MSG_B_BYTES, 8)
+        fresh = "Any random bytes must be fresh and secret"
+        if self.role == "bob":
+            yield Call("respond", fresh, [*random, msg_a, msg_b, key], refusal="refused")
+        else:
+            yield Call("offer", fresh, [*random, msg_a])
+            yield Call("finish", "Once, after each offer", [msg_b, key], refusal="refused")
 
     def bench(self) -> Iterator[Phase] | None:
         return None if self.has_loops else self._exchanges()

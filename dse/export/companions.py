@@ -18,6 +18,7 @@ def write_companions(
 
     def signature(call: Call) -> str:
         arguments = [f"struct {bus.module} *core"]
+        arguments += [call.code[0]] if call.code else []
         for array in call.arrays:
             size = max(8, 1 << (array.bits - 1).bit_length())
             arguments.append(

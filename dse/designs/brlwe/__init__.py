@@ -11,6 +11,7 @@ from dse.core.errors import BadInput, notice
 from dse.designs.base import Answer, Design, Request, Simulate, parameter
 from dse.designs.brlwe import scheme
 from dse.designs.brlwe.scheme import Operation, Result
+from dse.designs.calls import Array, Call
 from dse.designs.operands import seeded_residues
 from dse.reference.brlwe import decode
 from dse.reference.brlwe_noise import failure_by_position
@@ -100,6 +101,20 @@ class Brlwe(Design):
         if self.arch == "overlapped":
             return OverlappedCore(self.n, self.q)
         return XieCore(self.n, self.q, self.u)
+
+    def calls(self) -> Iterator[Call]:
+        if self._is_parallel:
+            return
+        n, bits = self.n, self.q.bit_length() - 1
+        if (a_bits := self.u * bits + 1) <= 64:
+            sizes = {
+                "a": (n // self.u, a_bits),
+                "b": (n, 1),
+                "c": (n, bits + 2),
+                "w": (n, bits + 1),
+            }
+            text = "w = ±a·b + c. Each value is a word of its port, with its flags above its data"
+            yield Call("multiply_add", text, [Array(s, s, *size) for s, size in sizes.items()])
 
     def bench(self) -> Iterator[Phase]:
         n, top = self.n, self.q - 1

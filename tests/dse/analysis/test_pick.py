@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import dse
 from dse import designs
 from dse.cli import run_command
 
@@ -247,3 +248,14 @@ def test_a_parameter_that_changes_the_bench_is_part_of_an_undeclared_problem(mea
     assert done.out.startswith("toy vectors=4 on xc7: the best 1 of 1")
     by_name = cli("pick", "toy", "--results", "out")
     assert (by_name.status, "vectors=2; vectors=4" in by_name.err) == (2, True)
+
+
+def test_a_core_whose_ram_cannot_fit_in_standard_cells_gets_no_sweep_as_advice(cli):
+    done = cli("pick", "ntt", "ring=kyber", "--target", "asic")
+    assert ("bits of RAM" in done.err, done.out, len(done.err.splitlines())) == (True, "", 1)
+
+
+@pytest.mark.parametrize("family", ["ntt", "ml-kem"])
+def test_the_default_cores_are_shipped_on_a_small_slow_part(family):
+    rows = dse.load_results("parts").query(f"design == '{family}' and status == 'ok'")
+    assert {*rows["device"]} == {"LFE5U-25F-6"}

@@ -129,3 +129,17 @@ def test_equal_plots_are_equal_files():
     for file in files:
         plots.save(plots.lines(pd.Series([4, 2], [1, 2], name="a"), "cycles"), file, "svg")
     assert files[0].getvalue() == files[1].getvalue()
+
+
+def test_a_reducer_has_one_colour_whichever_others_are_drawn():
+    def colour(*reducers):
+        rows = pd.DataFrame({"reducer": reducers, "area": 10.0, "time_us": 1.0})
+        drawn = plots.area_time(rows, colour="reducer").axes[0].collections
+        return next(tuple(c.get_facecolor()[0]) for c in drawn if c.get_label() == "montgomery")
+
+    bars = plots.bars(pd.DataFrame({"montgomery": [1]}), "").axes[0].patches
+    assert colour("montgomery") == colour("barrett", "montgomery") == bars[0].get_facecolor()
+
+
+def test_a_notebook_can_show_a_plot_with_no_set_up():
+    assert plots.subplots()[0]._repr_png_().startswith(b"\x89PNG")

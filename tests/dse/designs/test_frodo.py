@@ -139,3 +139,14 @@ def test_bad_operands_are_named(change, cause):
     request = {"op": "offer", "seed": SEED.hex(), "S": [[1], [2]], "E": [[0], [0]]} | change
     with pytest.raises(BadInput, match=cause):
         ask(Frodo(n=2, nbar=1), **request)
+
+
+@pytest.mark.parametrize("distribution", ["frodokem640", "frodokem976"])
+def test_it_multiplies_by_every_secret_of_frodokems_noise(distribution):
+    design = Frodo(n=25, nbar=1, mbar=1, key_bits=1, distribution=distribution)
+    secret, seed = np.arange(-12, 13)[:, None], bytes(16)
+    request = {"op": "offer", "seed": seed.hex(), "S": secret.tolist(), "E": (-secret).tolist()}
+    a = frodo.expand(seed, 25, 1 << 15).astype(int)
+    assert (
+        design.answer(request, design.simulate)["B"] == ((a @ secret - secret) % (1 << 15)).tolist()
+    )

@@ -1,5 +1,6 @@
 """Cores behind buses: their own benches, other projects' bus models, and the C driver."""
 
+import hashlib
 import re
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from kyber_py.ml_kem import ML_KEM_768
 import dse
 from dse.export import export
 from dse.export.bus import BUSES
+from dse.reference import newhope
 
 HERE = Path(__file__).parent
 slow = pytest.mark.slow
@@ -109,6 +111,80 @@ def test_the_driver_completes_an_ml_kem_exchange(tmp_path, leave_verifying_to_ic
     key, c = ML_KEM_768._encaps_internal(ek, seeds[64:])
     printed = subprocess.run([program], input=seeds, capture_output=True, check=True).stdout
     assert printed == ek + dk + key + c + key
+
+
+@slow
+def test_the_driver_hashes_messages_of_any_length(tmp_path, leave_verifying_to_icarus):
+    main = """
+    int main() {
+        dut core = attach();
+        uint8_t message[200], digest[32 + 301];
+        for (int i = 0; i < 200; i++) message[i] = i;
+        for (size_t size : {0, 7, 8, 200}) {
+            if (dut_sha3_256(&core, message, size, digest)) return 1;
+            if (dut_shake128(&core, message, size, digest + 32, 301)) return 2;
+            fwrite(digest, sizeof digest, 1, stdout);
+        }
+        return dut_shake256(&core, message, 1, digest, 0) != DUT_REFUSED;
+    }
+    """
+    program = verilated(dse.design("keccak", fold=8), tmp_path, main)
+    messages = [bytes(range(size)) for size in (0, 7, 8, 200)]
+    digests = (hashlib.sha3_256(m).digest() + hashlib.shake_128(m).digest(301) for m in messages)
+    assert subprocess.run([program], capture_output=True, check=True).stdout == b"".join(digests)
+
+
+@slow
+def test_the_driver_marks_the_end_of_a_newhope_message(tmp_path, leave_verifying_to_icarus):
+    main = """
+    int main() {
+        dut core = attach();
+        static uint8_t random[32], msg_a[1824], msg_b[2048], key[32];
+        if (fread(msg_b, 2048, 1, stdin) != 1) return 1;
+        if (dut_offer(&core, random, msg_a) || dut_finish(&core, msg_b, key)) return 2;
+        fwrite(msg_a, 1824, 1, stdout), fwrite(key, 32, 1, stdout);
+    }
+    """
+    alice = newhope.Alice.from_random(bytes(32))
+    bob = newhope.Bob.from_random(bytes(range(32)), alice.msg_a)
+    program = verilated(dse.design("newhope"), tmp_path, main)
+    done = subprocess.run([program], input=bob.msg_b, capture_output=True, check=True)
+    assert done.stdout == alice.msg_a + bob.key
+
+
+@slow
+@pytest.mark.parametrize(
+    ("design", "body", "printed"),
+    [
+        (
+            dse.design("modmul", q=3329),
+            "uint16_t ab[] = {3328, 1000}, c[1]; dut_multiply(&core, ab, c);",
+            [2329],
+        ),
+        # X · (1 + 2X + 3X² + 4X³) + 10 in Z_256[X]/(X⁴ + 1).
+        (
+            dse.design("brlwe", n=4),
+            "uint16_t a[] = {1, 2, 3, 4}, e[] = {10, 0, 0, 0}, c[4]; uint8_t b[] = {0, 1, 0, 0};"
+            "dut_multiply_add(&core, a, b, e, c);",
+            [6, 1, 2, 3],
+        ),
+    ],
+)
+def test_the_driver_has_calls_for_the_units(
+    design, body, printed, tmp_path, leave_verifying_to_icarus
+):
+    main = f'int main() {{ dut core = attach(); {body} for (int v : c) printf("%d ", v); }}'
+    done = subprocess.run([verilated(design, tmp_path, main)], capture_output=True, check=True)
+    assert [*map(int, done.stdout.split())] == printed
+
+
+def test_fusesoc_reads_the_core_file_and_gathers_its_files(tmp_path, leave_verifying_to_icarus):
+    export(dse.design("modmul", q=97), tmp_path / "core", module="dut", bus="wishbone")
+    fusesoc = [Path(sys.executable).with_name("fusesoc"), "--cores-root", "core"]
+    setup = ["run", "--setup", "--target", "alone", "--tool", "icarus", "lwe-dse:cores:dut"]
+    done = subprocess.run([*fusesoc, *setup], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {"core.v", "core.sdc"} <= {path.name for path in (tmp_path / "build").rglob("*")}
 
 
 @slow

@@ -41,7 +41,8 @@ def test_each_scorecard_link_leads_to_its_row_and_nothing_is_cut(site, page, wid
     page.goto((site / "00-overview.html").as_uri())
     rows = page.eval_on_selector_all(
         "[id^=table-scorecard] tbody tr",
-        "rows => rows.map(r => [r.querySelector('a').href, r.cells[1].innerText, r.cells[2].innerText])",
+        "all => all.map(r => [r.cells[0].firstChild.href, "
+        "r.cells[1].innerText, r.cells[2].innerText])",
     )
     assert len(rows) > 40
     for link, claim, verdict in rows:

@@ -105,3 +105,10 @@ def test_a_worker_with_another_tool_is_refused_by_name(client, toys, counted):
 def test_an_address_that_is_none_is_bad_input(toys):
     with pytest.raises(dse.BadInput, match="is not an address"):
         dse.run_sweep(toys({}), client="nonsense://", progress=False)
+
+
+def test_a_search_screens_and_measures_on_the_cluster(client, toys):
+    rows = dse.search(
+        dse.grid("toys.py", targets="xc7", width=[4, 8]), "out", routes=1, client=client
+    )
+    assert [*rows["status"]] == ["ok"] and rows["luts"].notna().all()
