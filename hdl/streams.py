@@ -15,17 +15,17 @@ def registered(
     return register
 
 
-def delayed(m: Module, value: Value, cycles: int) -> Value:
+def delayed(m: Module, value: Value, cycles: int, name: str = "delayed") -> Value:
     """`value` as it was `cycles` ago. The registers ignore reset, so they can pack into LUTs."""
     for _ in range(cycles):
-        value = registered(m, value, name="delayed")
+        value = registered(m, value, name=name)
     return value
 
 
-def delayed_flag(m: Module, flag: Value, cycles: int) -> Value:
+def delayed_flag(m: Module, flag: Value, cycles: int, name: str = "delayed_flag") -> Value:
     """Like `delayed`, for control: a reset clears whatever is on its way."""
     for _ in range(cycles):
-        register = Signal(flag.shape(), name="delayed_flag")
+        register = Signal(flag.shape(), name=name)
         m.d.sync += register.eq(flag)
         flag = register
     return flag

@@ -30,7 +30,7 @@ class MatVec(wiring.Component):
     s : in
         The l polynomials of s, in natural order.
     a_hat : in
-        The k·l transforms of Â, row by row, each in the order of FIPS 203 and FIPS 204.
+        The k·l transforms of Â, row by row, each in bit-reversed order.
     e : in
         The k polynomials of e. Each word is taken as that of t is formed, so e must not wait for t.
     t : out

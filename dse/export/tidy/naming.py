@@ -1,8 +1,9 @@
 """Better names for the signals that a generator made by the hundred under one name.
 
 A register that only delays `x` by 3 cycles becomes `x_d3`, and a shift register of `x` becomes
-`x_d`. A wire at an instance's port is named after that port, and a port after its wire. The rest
-are numbered in the order of their statements.
+`x_d`. A wire at an instance's port is named after that port, and a port after its wire. A signal
+with no name takes that of the one which it feeds. The rest are numbered in the order of their
+statements.
 """
 
 import re
@@ -14,6 +15,7 @@ from dse.export.tidy.folding import TEMPORARY
 from dse.export.tidy.modules import NAME, Assignment, Instance, Module
 from dse.export.tidy.ordering import driven
 
+_NAMELESS = ("t", "register", "delayed", "delayed_flag")
 _SHIFT = re.compile(r"\{ \S+\$line\[\d+:1\], (\S+) \}")
 _CONSTANT = re.compile(r"\d+'\w+")
 
@@ -85,6 +87,21 @@ def _rename(
         if isinstance(statement, Assignment)
         and (match := _SHIFT.fullmatch(statement.branches[-1][1]))
     }
+    readers: dict[str, str] = {}
+    for statement in module.statements:
+        if isinstance(statement, Assignment) and (targets := NAME.findall(statement.target)):
+            for read in NAME.findall(" ".join(" ".join(pair) for pair in statement.branches)):
+                if read != targets[0]:
+                    readers.setdefault(read, targets[0])
+
+    def purpose(name: str) -> str:
+        passed = {name}
+        while (reader := readers.get(name)) and reader not in passed:
+            if reader in hints or _stem(reader) not in _NAMELESS:
+                return f"to_{hints.get(reader) or _stem(reader)}"
+            passed.add(name := reader)
+        return ""
+
     origins: dict[str, tuple[str, int]] = {}
     for name in signals:
         if name in names:
@@ -98,7 +115,8 @@ def _rename(
             origins[name] = (origin, cycles + 1)
             claim(name, f"{origin}_d{cycles + 1}")
         else:
-            claim(name, _stem(name), numbered=True)
+            stem = _stem(name)
+            claim(name, (stem in _NAMELESS and purpose(name)) or stem, numbered=True)
     return names
 
 

@@ -20,8 +20,8 @@ from hdl.streams import SkidBuffer
 class LazyNtt(NttCore):
     """An in-place negacyclic NTT with lazy reduction, one wide memory, and one product a butterfly.
 
-    `FORWARD` takes coefficients in natural order and gives the transform of FIPS 203 and FIPS 204,
-    in their bit-reversed order. `INVERSE` and `POINTWISE` take that order. ψ and n^-1 are part of
+    `FORWARD` takes coefficients in natural order and gives their negacyclic transform,
+    in bit-reversed order. `INVERSE` and `POINTWISE` take that order. ψ and n^-1 are part of
     the twiddles, so there is no other pass.
     """
 

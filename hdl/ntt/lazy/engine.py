@@ -134,7 +134,9 @@ class Engine(wiring.Component):
         key = pipe.input(Range.of_bits(address_bits), read_address, stage=1)
         # Outside a sweep the results are zero, so an OR does a multiplexer's job.
         given = [
-            pipe.input(self.bounds.loaded, registered(m, Mux(self.write_valid, value, 0)))
+            pipe.input(
+                self.bounds.loaded, registered(m, Mux(self.write_valid, value, 0), name="loaded")
+            )
             for value in self.write_data
         ]
         given_pairs = list(zip(given[: geometry.rows], given[geometry.rows :], strict=True))
@@ -149,11 +151,19 @@ class Engine(wiring.Component):
         latency = pairs[0][0].stage
         starts = {Op.FORWARD: self.forward, Op.INVERSE: self.inverse, Op.POINTWISE: self.pointwise}
         flags = Cat(running, sequencer.emit(m, starts, latency))
-        in_place = read_address ^ delayed(m, sequencer.write_offset()[:address_bits], 1)
-        late = Delays(m).delayed(Cat(delayed_flag(m, flags, 1), in_place), latency - 3)
-        writing, ending = delayed_flag(m, Mux(self.awake, late[: len(flags)], 0), 1)
+        in_place = read_address ^ delayed(
+            m, sequencer.write_offset()[:address_bits], 1, "write_offset"
+        )
+        late = Delays(m).delayed(
+            Cat(delayed_flag(m, flags, 1, "running_and_ending"), in_place), latency - 3
+        )
+        writing, ending = delayed_flag(
+            m, Mux(self.awake, late[: len(flags)], 0), 1, "writing_and_ending"
+        )
         results = Cat(pair[half].value for half in (0, 1) for pair in pairs)
-        self._write(m, memory, results, writing, delayed(m, late[len(flags) :], 1))
+        self._write(
+            m, memory, results, writing, delayed(m, late[len(flags) :], 1, "result_address")
+        )
         m.d.sync += self.done.eq(ending)
 
         flushed = Signal((latency - 1).bit_length() + 1)
@@ -167,13 +177,19 @@ class Engine(wiring.Component):
     ) -> None:
         """Write a sweep's results, or the user's. `writing` and `address` come a cycle early."""
         early = self.write_latency - 1
-        given_lanes = delayed_flag(m, Mux(self.write_valid, self.write_lanes, 0), early)
-        given_address = delayed(m, self.write_address, early)
+        given_lanes = delayed_flag(
+            m, Mux(self.write_valid, self.write_lanes, 0), early, "given_lanes"
+        )
+        given_address = delayed(m, self.write_address, early, "given_address")
         port = memory.write_port(granularity=self.bounds.words.width)
         m.d.comb += [
             port.data.eq(results),
-            port.en.eq(delayed_flag(m, given_lanes | writing.replicate(len(given_lanes)), 1)),
-            port.addr.eq(delayed(m, Mux(writing, address, given_address), 1)),
+            port.en.eq(
+                delayed_flag(
+                    m, given_lanes | writing.replicate(len(given_lanes)), 1, "write_enables"
+                )
+            ),
+            port.addr.eq(delayed(m, Mux(writing, address, given_address), 1, "write_row")),
         ]
 
     def _butterflies(

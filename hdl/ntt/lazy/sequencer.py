@@ -20,7 +20,11 @@ class Sequencer:
         self.programs = programs
         self.sweeps = [sweep for program in programs.values() for sweep in program]
         self.counter = Signal(max(sweep.counter_bits for sweep in self.sweeps))
-        self._running = {sweep: Signal(name="running") for sweep in self.sweeps}
+        self._running = {
+            sweep: Signal(name=f"in_{op.name.lower()}_sweep{index}")
+            for op, program in programs.items()
+            for index, sweep in enumerate(program)
+        }
 
     def during(self, wanted: Callable[[Sweep], object]) -> Value:
         """High while one of the wanted sweeps runs."""
@@ -77,7 +81,7 @@ class Sequencer:
             start = starts[op]
             for sweep, pause in zip(program, pauses(program, latency), strict=True):
                 running = self._running[sweep]
-                m.d.sync += running.eq(delayed_flag(m, start, pause) | (running & ~last))
+                m.d.sync += running.eq(delayed_flag(m, start, pause, "pausing") | (running & ~last))
                 start = running & last
             endings.append(start)
         return Cat(endings).any()

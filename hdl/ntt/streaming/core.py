@@ -19,8 +19,8 @@ _MOST_UNDER_WAY = 255
 class StreamingNtt(NttCore):
     """A pipelined negacyclic NTT, which takes a polynomial as soon as the last has entered.
 
-    `FORWARD` takes coefficients in natural order and gives the transform of FIPS 203 and FIPS 204,
-    in their bit-reversed order. `INVERSE` and `POINTWISE` take that order. Transforms follow one
+    `FORWARD` takes coefficients in natural order and gives their negacyclic transform,
+    in bit-reversed order. `INVERSE` and `POINTWISE` take that order. Transforms follow one
     another with no gap, and their commands may be sent ahead. `POINTWISE` and `MULTIPLY` have the
     core to themselves: they wait for earlier results to leave, and later commands wait for theirs.
     `passes` has one word for each operation, as its last word is ready.

@@ -27,8 +27,8 @@ _MOST_COUNTED = 64
 class StreamingTransform(NttCore):
     """A pipelined negacyclic NTT, which takes a polynomial as soon as the last has entered.
 
-    `FORWARD` takes coefficients in natural order and gives the transform of FIPS 203 and FIPS 204,
-    in their bit-reversed order. `INVERSE`, if the core has it, takes that order. Commands may be
+    `FORWARD` takes coefficients in natural order and gives their negacyclic transform,
+    in bit-reversed order. `INVERSE`, if the core has it, takes that order. Commands may be
     sent ahead of their operands, and results come in the same order. A result that is not taken
     stops the whole pipeline. `passes` has one word for each operation, as its last word is ready.
     """

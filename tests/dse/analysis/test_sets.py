@@ -155,3 +155,21 @@ def test_params_gives_unbeaten_sets_with_their_hardware_and_the_sweep_for_the_re
 def test_a_frodo_set_of_ones_own_is_not_called_by_anothers_name():
     assert dse.design("frodo", n=640).set is None
     assert dse.design("frodo", nbar=1, mbar=64).set == "frodo-i"
+
+
+@pytest.mark.parametrize(("name", "q", "dv"), [("newhope512", 101, 7), ("newhope", 113, 2)])
+def test_errors_that_are_summed_over_copies_fail_about_as_often_as_modelled(name, q, dv):
+    n, trials = 64, 20_000
+    chosen = parameter_set(name, n=n, q=q, eta1=2, eta2=2, du=7, dv=dv)
+    s, e, y, e1, e2 = np.random.default_rng(2).binomial(4, 0.5, (5, trials, n)) - 2
+    twist = np.exp(1j * np.pi * np.arange(n) / n)
+
+    def times(a, b):
+        return np.rint((np.fft.ifft(np.fft.fft(a * twist) * np.fft.fft(b * twist)) / twist).real)
+
+    sums = abs(times(e, y) - times(s, e1) + e2).reshape(trials, chosen.copies, -1).sum(axis=1)
+    # The submission decodes by a threshold. The exchange's paper proves this radius.
+    limit = chosen.copies * q / 4 if name == "newhope512" else 3 * q / 4 - 2
+    wrong = (sums >= limit).sum()
+    assert wrong > 100
+    assert math.log2(wrong / trials) == pytest.approx(chosen.failure_log2, abs=1)

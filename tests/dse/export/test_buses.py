@@ -242,3 +242,4 @@ def test_pick_for_a_part_offers_what_fits_and_says_whose_clock_it_shows(cli):
     )
     assert "not routed on one: the clocks are an LFE5U-85F-8's" in done.err
     assert re.search(r"butterflies=4 .* --option device=25k --option speed=7", done.err)
+    assert "FIPS" not in sheet
