@@ -133,7 +133,8 @@ def pick(
     first, *others = sorted(answers, key=lambda each: not each.rows)
     if flow:
         return dataclasses.replace(first, part=usual, part_options=flow.options())
-    return dataclasses.replace(first, others=others)
+    # The shipped rows of other parts are only the default cores, for those who ask for that part.
+    return dataclasses.replace(first, others=[] if is_shipped else others)
 
 
 def _answer(

@@ -53,7 +53,8 @@ def rivals(results: pd.DataFrame, family: str) -> pd.DataFrame:
 def on_commonest_device(rows: pd.DataFrame) -> pd.DataFrame:
     """Those of `rows` that share a device or a cell library, so that ratios mean something."""
     devices = rows.reindex(columns=["device"])["device"].astype(object).fillna("")
-    return rows.loc[devices.isin([*devices.mode()][:1])]
+    commonest = sorted(devices.mode(), key=lambda device: device != USUAL_ECP5)
+    return rows.loc[devices.isin(commonest[:1])]
 
 
 def on_usual_device(rows: pd.DataFrame) -> pd.DataFrame:

@@ -61,7 +61,7 @@ def sure_clock(row: Figures) -> float:
     return float(row["fmax_mhz"]) if len(str(row["seeds"]).split()) >= SEEDS else math.nan
 
 
-def printed_cells(table: pd.DataFrame) -> int:
+def printed_cells(table: pd.DataFrame | pd.Series) -> int:
     return int(table.notna().to_numpy().sum())
 
 

@@ -8,7 +8,6 @@ from dse.papers.claims import Erratum, Verdict
 from dse.papers.sources import PAPERS
 from dse.papers.summary import errata_of, errata_table
 from dse.results.published import iterative_peers
-from dse.results.ranking import is_tie
 from dse.studies.explorer import WAYS_TO_COUNT, Explorer, Question
 
 _ERRATA_PAGE = """\
@@ -75,8 +74,8 @@ def errata_page() -> str:
     return "\n".join([_ERRATA_PAGE, *sections])
 
 
-def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]], cores: pd.DataFrame) -> str:
-    """Markdown that sums up a `scorecard`, `all_errata` and `against_peers`."""
+def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]]) -> str:
+    """Markdown that sums up a `scorecard` and `all_errata`."""
     count = {verdict: list(card["verdict"]).count(verdict) for verdict in Verdict}
     parts = [
         f"The four papers' tables and headlines make {len(card)} claims. Of those, "
@@ -96,17 +95,4 @@ def answer(card: pd.DataFrame, errata: dict[str, list[Erratum]], cores: pd.DataF
         f"Computation confirms {len(confirmed)} errata, of which {doubtful} may come from our "
         "text extraction."
     )
-    if len(cores):
-        ratios = zip(cores.index, cores["ratio"].to_list(), strict=True)
-        standings = "; ".join(f"{_standing(ratio)} for {ring}" for ring, ratio in ratios)
-        parts.append(
-            f"Against the best open iterative NTT core on ECP5, by the default area, ours has "
-            f"{standings}. [The NTT notebook](02-ntt.ipynb) has the other conventions."
-        )
     return "\n\n".join(parts)
-
-
-def _standing(ratio: float) -> str:
-    if is_tie(ratio, 1):
-        return "the same area-time, within tool noise,"
-    return f"{abs(1 - 1 / ratio):.0%} {'less' if ratio > 1 else 'more'} area-time"

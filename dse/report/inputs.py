@@ -51,5 +51,5 @@ def _show_own(results: pd.DataFrame, families: Collection[str]) -> None:
         shared = rows["problem"].dropna().unique()
         problem = f" All are {shared[0]}." if len(shared) == 1 else ""
         table(f"yours-{index}", shown, caption + problem + cut)
-        if rows["area"].notna().sum() > 1:
+        if len(rows.dropna(subset="area")) > 1:
             figure(f"yours-{index}", plot_results(rows), caption)

@@ -55,7 +55,7 @@ class _Page:
     question: str
     failure: str
     blocks: list[_Block]
-    #: The blocks of the cells that are tagged "front", which the first page repeats.
+    #: Those of the cells tagged "findings" or "front", which the first page repeats.
     findings: list[_Block]
 
 
@@ -128,8 +128,9 @@ def _page(executed: Executed, stems: set[str]) -> _Page:
         blocks=blocks,
         findings=[
             block
+            for tag in ("findings", "front")
             for cell in executed.notebook.cells
-            if "front" in cell.metadata.get("tags", ())
+            if tag in cell.metadata.get("tags", ())
             for block in _blocks(cell, stem, stems)
             if block.kind != "code"
         ],

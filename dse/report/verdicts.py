@@ -11,5 +11,7 @@ def show_verdicts(claims: Sequence[Claim], subject: str, suffix: str = "") -> No
     table(f"claims{suffix}", claims_table(claims), caption, wordy=["why"])
     say("[The overview](00-overview.ipynb#The-rule) gives the rule. These are its inputs.")
     table(
-        f"checks{suffix}", checks_table(claims), f"Every figure behind the verdicts on {subject}."
+        f"checks{suffix}",
+        checks_table(claims),
+        f"Every figure behind the claims of {subject}, and its finding.",
     )

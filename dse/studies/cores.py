@@ -40,8 +40,8 @@ def verified(results: pd.DataFrame, design: str, target: str) -> pd.DataFrame:
 
 def ring_names(rows: pd.DataFrame) -> list[str]:
     """The rings worth a plot: the standard ones and any at several sizes, or else all there are."""
-    sizes = rows.groupby("ring", sort=False)["butterflies"].nunique()
-    names = [*map(str, sizes.index)]
+    sizes = {str(r): len({*of["butterflies"]}) for r, of in rows.groupby("ring", sort=False)}
+    names = [*sizes]
     usual = [name for name in HEADLINE_RINGS if name in names]
     others = [name for name in names if name not in usual and (sizes[name] > 1 or not usual)]
     return [*usual, *others][:_MOST_RINGS]

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dse.analysis import plots
-from dse.analysis.selection import figures, select
+from dse.analysis.selection import figures, of_designs, on_commonest_device, select
 from dse.designs.mlkem import MlKem
 from dse.designs.newhope import NewHope
 from dse.results.area import with_metrics
@@ -159,6 +159,8 @@ def beside_others(results: pd.DataFrame) -> pd.DataFrame:
 
 def against_newhope(results: pd.DataFrame) -> pd.DataFrame:
     """Each side of one exchange on ECP5, from first word in to last word out."""
+    routed = select(of_designs(results, MlKem.name, NewHope.name), target="ecp5")
+    results = on_commonest_device(routed)
     kem = _row(results, MlKem(), "ecp5")
     sides = {
         "ML-KEM-768: keygen and decaps": kem.assign(

@@ -54,10 +54,11 @@ class Levels:
         return best.loc[[name for name in SCHEMES.values() if name in best.index]]
 
     def plot(self, levels: Sequence[float], failure: float) -> Figure:
-        found = pd.concat({bits: self.cheapest(bits, failure) for bits in levels})
+        found = {bits: self.cheapest(bits, failure) for bits in levels}
         figure, axes = plots.subplots(1, len(COSTS), size=(10, 3.8))
         for ax, cost in zip(axes, COSTS, strict=True):
-            table = found[cost].astype(float).unstack().rename_axis("quantum bits", columns=None)
+            table = pd.DataFrame({bits: each[cost] for bits, each in found.items()}, dtype=float).T
+            table.index.name, table.columns.name = "quantum bits", None
             plots.lines(table[[name for name in SCHEMES.values() if name in table]], cost, ax=ax)
         return figure
 
@@ -111,7 +112,9 @@ def _core(row: Mapping[str, Any]) -> _Core | None:
     """None for a core that does another job, or whose scheme carries less than a 256-bit key."""
     n, bits = row["n"], math.ceil(math.log2(row["q"]))
     if row["design"] == "frodo":
-        if row["role"] != "alice" or row["nbar"] * row["mbar"] * row["key_bits"] < _KEY_BITS:
+        # With fewer vectors than Bob, Alice only moves her cost to him, whom this job leaves out.
+        is_even = row["role"] == "alice" and row["nbar"] == row["mbar"]
+        if not is_even or row["nbar"] ** 2 * row["key_bits"] < _KEY_BITS:
             return None
         cycles = row["cycles_offer"]
         return _Core(row, cycles, cycles * row["input_bits"] + n * row["nbar"] * bits)

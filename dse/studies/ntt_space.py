@@ -77,9 +77,9 @@ def headline(results: pd.DataFrame) -> pd.DataFrame:
 def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
     """Each ring's default core with four butterflies, or with the nearest count that it has."""
     rows = defaults(results, target).reset_index(drop=True)
-    distance = (rows["butterflies"].astype(float) - 4).abs().sort_values(kind="stable")
-    rows = rows.loc[distance.index].drop_duplicates("ring").sort_index()
-    return rows.set_index("ring")[["butterflies", *FIGURES]].dropna(axis=1, how="all")
+    rows = rows.sort_values("butterflies", key=lambda counts: (counts - 4).abs(), kind="stable")
+    rows = rows.drop_duplicates("ring").sort_index()
+    return rows.set_index("ring").loc[:, ["butterflies", *FIGURES]].dropna(axis=1, how="all")
 
 
 def front(results: pd.DataFrame, ring: str) -> Figure:
@@ -170,20 +170,22 @@ def other_weights(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table, columns=columns).set_index(columns[:2])
 
 
+def leads(results: pd.DataFrame) -> str:
+    if (ratios := headline(results).dropna(how="all")).empty:
+        return "These results lack a default NTT core for a ring that has an open one."
+    lines = "\n".join(
+        f"- {ring}: "
+        + listing(f"{r:.1f} ({name})" for name, r in row.dropna().sort_values().items())
+        for ring, row in ratios.iterrows()
+    )
+    return (
+        "The best open iterative NTT core's area-time, divided by that of the default core with "
+        f"four butterflies, under each convention for area. Below 1, the open core wins.\n\n{lines}"
+    )
+
+
 def answer(results: pd.DataFrame) -> str:
-    parts = []
-    if len(ratios := headline(results).dropna(how="all")):
-        leads = "\n".join(
-            f"- {ring}: "
-            + listing(f"{r:.1f} ({name})" for name, r in row.dropna().sort_values().items())
-            for ring, row in ratios.iterrows()
-        )
-        parts.append(
-            "The best open iterative core's area-time, divided by that of the default core with "
-            f"four butterflies, under each convention. Below 1, the open core wins.\n\n{leads}"
-        )
-    else:
-        parts.append("These results lack a default core for a ring that has an open one.")
+    parts = [leads(results)]
     works = {
         "one transform": defaults(results),
         "a whole product with loading": whole_multiply(results).reset_index().dropna(subset="atp"),
@@ -192,7 +194,7 @@ def answer(results: pd.DataFrame) -> str:
         best = [
             f"{winners(sizes, 'butterflies')} for {ring}"
             for ring in ring_names(rows)
-            if (sizes := _of(rows, ring))["butterflies"].nunique() > 1
+            if len({*(sizes := _of(rows, ring))["butterflies"]}) > 1
         ]
         if best:
             parts.append(f"For {work}, the butterflies with the least area-time: {listing(best)}.")

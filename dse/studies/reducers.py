@@ -55,7 +55,7 @@ def auto_rule(rows: pd.DataFrame) -> pd.DataFrame:
     for _, group in rows.groupby("q"):
         q = int(group["q"].iloc[0])
         (k, m), chosen = split_modulus(q), choose_style(q).reducer
-        if chosen not in {*_plain(group)["reducer"]} or group["reducer"].nunique() < 2:
+        if chosen not in {*_plain(group)["reducer"]} or len({*group["reducer"]}) < 2:
             continue
         ratio = group["atp"][group["reducer"] == chosen].min() / group["atp"].min()
         form = (f"{k}·2^{m} + 1", len(signed_digits(k)) - 1)
@@ -96,7 +96,9 @@ def answer(results: pd.DataFrame) -> str:
 def _compared(table: pd.DataFrame, where: str, cases: str) -> str:
     """Only reducers that were all measured on the same cases are averaged."""
     groups = {tuple(row.dropna().index) for _, row in table.iterrows()}
-    blocks = [table[[*names]].dropna() for names in sorted(groups) if len(names) > 1]
+    blocks = [
+        table.reindex(columns=[*names]).dropna() for names in sorted(groups) if len(names) > 1
+    ]
     if not blocks:
         return f"{where}, these results lack two reducers on the same problem, so none is ranked."
     block = max(blocks, key=lambda block: block.size)

@@ -70,9 +70,10 @@ def _core_label(row: pd.Series) -> str:
 
 def interval_front(results: pd.DataFrame, target: str) -> Figure:
     """An iterative peer is drawn without its loading, which can only favour it."""
-    rows = by_interval(results, target).assign(hazards=None)
+    rows = by_interval(results, target).assign(hazards=None).sort_values("area")
     return plots.area_time(
-        rows.loc[_is_usual(rows)],
+        # Of the cores that would share a label, the smallest.
+        rows.loc[_is_usual(rows)].drop_duplicates(["kind", "butterflies", "lanes"]),
         colour="kind",
         label=_core_label,
         x="time_us" if target == "ecp5" else "cycles",

@@ -3,6 +3,9 @@
 from amaranth import Module
 from amaranth.lib import wiring
 
+from hdl.newhope.party import Party
+from hdl.sampling.oscillators import RandomSource
+
 
 class SeededParty(wiring.Component):
     """One side of the NewHope key exchange, which draws its own random bytes.
@@ -12,7 +15,7 @@ class SeededParty(wiring.Component):
     bits that were gathered since the fault. The source's entropy is unmeasured.
     """
 
-    def __init__(self, party: wiring.Component, source: wiring.Component) -> None:
+    def __init__(self, party: Party, source: RandomSource) -> None:
         self._party, self._source = party, source
         self._owners = {name: part for part in (party, source) for name in part.signature.members}
         del self._owners["random"]
@@ -24,7 +27,7 @@ class SeededParty(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.party, m.submodules.source = self._party, self._source
-        wiring.connect(m, *(vars(part)["random"] for part in (self._source, self._party)))
+        wiring.connect(m, self._source.random, self._party.random)
         for name, part in self._owners.items():
             wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(part, name))
         return m

@@ -13,7 +13,7 @@ from matplotlib.transforms import Transform
 from dse.analysis.plots.style import GREY, INK, SMALL, plain
 
 #: In points.
-_CLUSTER_RADIUS = 16
+_CLUSTER_RADIUS = 11
 
 
 def label_points(

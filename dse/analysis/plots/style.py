@@ -18,7 +18,7 @@ MARKERS = ("o", "s", "^", "v", "P", "X", "p", "<", ">")
 #: These keep their colours from one plot to the next.
 _FIXED_ORDERS = (
     ("kred", "montgomery", "barrett", "filianore", "kred2x", "division"),
-    ("lazy", "streaming", "kuo", "nguyen", "overlapped"),
+    ("lazy", "streaming", "kuo", "nguyen"),
 )
 INK = "#333333"
 GREY = "#767676"

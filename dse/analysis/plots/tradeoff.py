@@ -115,7 +115,7 @@ def _draw_measured(
     series = rows.assign(series_name=names, unverified=unverified)
     # A series keeps its colour from one panel to the next.
     drawn = (each for axes in figure.axes for each in axes.collections if each.get_gid() == _SERIES)
-    known = list(dict.fromkeys(each.get_label() for each in drawn))
+    known = list(dict.fromkeys(str(each.get_label()) for each in drawn))
     parts = {}
     for _, part in series.groupby(["series_name", "unverified"]):
         value, is_unverified = part["series_name"].iloc[0], part["unverified"].iloc[0]

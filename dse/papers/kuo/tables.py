@@ -151,10 +151,8 @@ def areas() -> pd.DataFrame:
 def headline_ratios() -> pd.DataFrame:
     """Each ratio that the paper quotes, recomputed from the figures that it prints."""
     own, simple = total_us(), total_us("OG17")
-    (own_slices, own_luts), (simple_slices, simple_luts) = (
-        areas().groupby("design", sort=False).sum().to_numpy()
-    )
-    slices, luts = simple_slices / own_slices, simple_luts / own_luts
+    table = areas()
+    slices, luts = table.loc["NewHope-Simple"].sum() / table.loc["NewHope"].sum()
     c, avx2 = map(sum, SOFTWARE_US.values())
     ratios = {
         "area-time over NewHope-Simple, on slices": (4.8, simple / own * slices),

@@ -30,7 +30,7 @@ def _on_cycles(results: pd.DataFrame) -> str:
     excess = (product["cycles, measured"] / product["cycles, published"] - 1).dropna()
     formula = "".join(
         f" A product for {name} takes {gap:.0%} more than Nguyen's formula, which has no pipeline."
-        for name, gap in excess.nlargest(1).items()
+        for name, gap in sorted(excess.items(), key=lambda pair: pair[1])[-1:]
     )
     return (
         f"The rebuilt circuits come within {gaps.max():.1%} of each of the {len(gaps)} cycle "

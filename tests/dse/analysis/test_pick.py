@@ -259,3 +259,8 @@ def test_a_core_whose_ram_cannot_fit_in_standard_cells_gets_no_sweep_as_advice(c
 def test_the_default_cores_are_shipped_on_a_small_slow_part(family):
     rows = dse.load_results("parts").query(f"design == '{family}' and status == 'ok'")
     assert {*rows["device"]} == {"LFE5U-25F-6"}
+
+
+def test_the_last_line_exports_the_winner_though_another_part_is_shipped(cli):
+    out = cli("pick", "ntt", "ring=kyber", "--by", "luts", "--top", 1).out
+    assert (" butterflies=1 " in out.splitlines()[-1], "25F" in out) == (True, False)

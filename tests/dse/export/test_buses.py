@@ -202,6 +202,7 @@ def test_the_example_runs_the_driver_on_a_soft_core(tmp_path):
 def test_the_data_sheet_defines_the_operations_of_this_very_ring(tmp_path):
     export(dse.design("ntt", n=16, q=17, butterflies=1), tmp_path, bus="AXI-Lite")
     sheet = (tmp_path / "datasheet.md").read_text(encoding="utf-8")
+    assert "FIPS" not in sheet
     for text in (
         "stops a layer early",
         "3^(2·r(i)+1)",
@@ -242,4 +243,3 @@ def test_pick_for_a_part_offers_what_fits_and_says_whose_clock_it_shows(cli):
     )
     assert "not routed on one: the clocks are an LFE5U-85F-8's" in done.err
     assert re.search(r"butterflies=4 .* --option device=25k --option speed=7", done.err)
-    assert "FIPS" not in sheet

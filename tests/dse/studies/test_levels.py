@@ -17,12 +17,12 @@ def test_each_level_has_three_schemes_that_meet_it(levels, bits):
     assert (table["quantum bits"] >= bits).all() and (table["failure (log₂)"] <= -128).all()
 
 
-def test_frodokem_640_sends_the_bytes_of_its_specification():
-    rows = dse.load_results("sets").query("distribution == 'frodokem640'")
+def test_frodokem_1344_sends_the_bytes_of_its_specification():
+    rows = dse.load_results("sets").query("distribution == 'frodokem1344'")
     [row] = Levels(rows).cheapest(128, 128).to_dict("records")
-    assert row["sent (kB)"] == (9616 + 9720) / 1000
-    # 640² terms, each of 15 bits of A and eight secrets of 5 bits.
-    assert row["traffic (kB)"] == pytest.approx(640**2 * 55 / 8000, rel=0.01)
+    assert row["sent (kB)"] == (21520 + 21632) / 1000
+    # 1344² terms, each of 16 bits of A and eight secrets of 4 bits.
+    assert row["traffic (kB)"] == pytest.approx(1344**2 * 48 / 8000, rel=0.01)
     assert "lack two schemes" in Levels(rows).sentence(128, 128)
 
 
