@@ -50,7 +50,11 @@ class Levels:
     def cheapest(self, security: float, failure: float) -> pd.DataFrame:
         """Each scheme's least area-time, among the sets with those bits of security and failure."""
         table = pd.DataFrame([*self._offers(security, failure)], columns=_COLUMNS)
-        best = table.sort_values(["atp", "sent (kB)"]).drop_duplicates("scheme").set_index("scheme")
+        # Of those that tie in area-time, the one with the least traffic.
+        tied = table.loc[is_tie(table["atp"], table.groupby("scheme")["atp"].transform("min"))]
+        best = (
+            tied.sort_values(["traffic (kB)", "atp"]).drop_duplicates("scheme").set_index("scheme")
+        )
         return best.loc[[name for name in SCHEMES.values() if name in best.index]]
 
     def plot(self, levels: Sequence[float], failure: float) -> Figure:
@@ -75,7 +79,9 @@ class Levels:
         for cost, name in COSTS.items():
             (first, least), *others = sorted(ranked[cost].items(), key=lambda pair: pair[1])
             behind = (
-                f"{other} ties" if is_tie(value, least) else f"{other} takes {value / least:.1f}×"
+                f"{other} ties within 5%"
+                if is_tie(value, least)
+                else f"{other} takes {value / least:,.1f}×"
                 for other, value in others
             )
             lines.append(f"- **{name}:** {literal(first)} is lowest; {', '.join(behind)}.")

@@ -79,7 +79,9 @@ def catalogue(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
     rows = defaults(results, target).reset_index(drop=True)
     rows = rows.sort_values("butterflies", key=lambda counts: (counts - 4).abs(), kind="stable")
     rows = rows.drop_duplicates("ring").sort_index()
-    return rows.set_index("ring").loc[:, ["butterflies", *FIGURES]].dropna(axis=1, how="all")
+    return (
+        rows.set_index("ring").loc[:, ["butterflies", *FIGURES, "seeds"]].dropna(axis=1, how="all")
+    )
 
 
 def front(results: pd.DataFrame, ring: str) -> Figure:

@@ -170,10 +170,9 @@ def _on_size(results: pd.DataFrame, target: str) -> str:
         winners, smallest = ranking.rank(found, "cost").winners, figures(found.sort_values("area"))
         first, *tied = (literal(f"{w['schedule']} {w['label']}") for _, w in winners.iterrows())
         ties = f" (tied: {'; '.join(tied)})" if tied else ""
-        sentences.append(
-            f"Of {len(found)} points for {role.title()}, the best is {first}{ties}. The smallest "
-            f"costs {smallest['cost'] / found['cost'].min():.1f} times as much."
-        )
+        sentences.append(f"Of {len(found)} points for {role.title()}, the best is {first}{ties}.")
+        if (excess := smallest["cost"] / found["cost"].min()) > 1 + ranking.NOISE:
+            sentences.append(f"The smallest costs {excess:.1f} times as much.")
     return " ".join([f"**By {COSTS[target]}.**", *sentences]) if sentences else ""
 
 
