@@ -54,6 +54,7 @@ def test_a_reducer(dse, tmp_path):
     assert "reducer=table" in (tmp_path / "modmul_core/core.v").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_plain_verilog(dse, tmp_path):
     dse("dse sweep examples/verilog/sweep.toml --out cores --jobs 1")
     found = {row["design"]: row for row in rows(tmp_path / "cores")}

@@ -64,7 +64,7 @@ def floats(
 
 
 def _least_width(heading: str, cells: Sequence[str]) -> int:
-    words = (word for text in (heading, *cells) for word in text.split())
+    words = [*_lines(heading, 1), *(word for text in cells for word in text.split())]
     longest = max(map(len, cells), default=0)
     return max(min(longest, max(_NARROWEST, longest // 8)), *map(len, words), 1)
 
@@ -103,8 +103,12 @@ def _pages(rows: Rows, widths: Sequence[int]) -> list[list[int]]:
     return pages
 
 
+def _lines(heading: str, width: int) -> list[str]:
+    return textwrap.wrap(heading, max(width, 10), break_long_words=False, break_on_hyphens=False)
+
+
 def _heading(text: str, side: str, width: int) -> str:
-    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    lines = _lines(text, width)
     stacked = r" \\ ".join(map(_text, lines))
     if len(lines) < 2:
         return stacked

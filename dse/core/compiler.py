@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,12 @@ from typing import Any
 from dse.core import cache, tools
 
 PROGRAM = "simulator"
+#: These passes take a quarter of GCC's time on a model's long functions, and gain them nothing.
+_GCC_SHORTCUTS = (
+    *("-fno-tree-dse", "-fno-dse", "--param=sccvn-max-alias-queries-per-access=32"),
+    *("--param=max-cselib-memory-locations=20", "--param=max-cse-insns=100"),
+    "--param=ggc-min-heapsize=500000",
+)
 
 
 def compile_program(sources: Sequence[Path], flags: Sequence[str], folder: Path) -> None:
@@ -17,6 +24,9 @@ def compile_program(sources: Sequence[Path], flags: Sequence[str], folder: Path)
     installed = next(filter(None, map(shutil.which, names)), None)
     for source in sources:
         shutil.copyfile(source, folder / source.name)
+    # Elsewhere, g++ may be another name for Clang.
+    if "-O1" in flags and sys.platform == "linux" and Path(installed or "").name == "g++":
+        flags = [*flags, *_GCC_SHORTCUTS]
     arguments = ["-std=c++17", "-w", *flags, sources[0].name, "-o", PROGRAM]
     tools.run(installed or "zig", arguments if installed else ["c++", "-s", *arguments], folder)
 

@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from markupsafe import Markup
 
 #: The characters that fit across a phone, a sheet of A4 and a laptop's page, in a table's type.
-_WIDTHS = {"past-phone": 46, "past-paper": 128, "past-laptop": 140}
+_WIDTHS = {"past-phone": 40, "past-paper": 108, "past-laptop": 132}
 #: A column of sentences needs this many to be read.
 _PROSE_WIDTH = 24
 

@@ -111,9 +111,11 @@ def test_named_index_formats_and_links():
 
 
 def test_a_long_latex_table_is_continued_and_loses_no_row():
-    frame = pd.DataFrame({"row": range(100), "why": "A sentence that takes two lines of a cell."})
+    frame = pd.DataFrame(
+        {"row": range(100), "why": "A sentence that takes two lines of a cell. " * 2}
+    )
     latex = Table(frame, "Long.").latex()
-    assert (latex.count(r"\caption{Long.}"), latex.count(r"\caption{Long. (continued)}")) == (1, 4)
+    assert (latex.count(r"\caption{Long.}"), latex.count(r"\caption{Long. (continued)}")) == (1, 3)
     assert [line.split()[0] for line in latex.splitlines() if "sentence" in line] == [
         str(row) for row in range(100)
     ]

@@ -246,5 +246,5 @@ def test_a_party_with_its_own_source_offers_from_the_bits_of_its_rings():
 
 def test_a_party_with_its_own_source_has_an_alarm_and_no_random_port():
     design = NewHope(source="trng")
-    assert {"alarm", "random"} & {*design.circuit_for("xc7").signature.members} == {"alarm"}
+    assert {"alarm", "random"} & {port.name for port in design.netlist("xc7").ports} == {"alarm"}
     assert design.bench() is None

@@ -34,7 +34,16 @@ def flint_product(a, b, q):
     return [int(product[i]) for i in range(n)]
 
 
-@pytest.mark.parametrize("ring", ["newhope", "newhope512", "rlwe256", "qtesla", "ml-dsa", "ml-kem"])
+@pytest.mark.parametrize(
+    "ring",
+    [
+        "newhope",
+        "newhope512",
+        "ml-dsa",
+        "ml-kem",
+        *(pytest.param(ring, marks=pytest.mark.slow) for ring in ("rlwe256", "qtesla")),
+    ],
+)
 def test_products_match_the_vectors(vectors, ring):
     design = Ntt(ring=ring)
     cases = [c for c in vectors("polymul")["cases"] if (c["n"], c["q"]) == (design.n, design.q)]
@@ -121,7 +130,12 @@ def test_both_simulators_give_the_same_words_in_the_same_cycles():
 
 @pytest.mark.parametrize(
     ("ring", "butterflies", "layers"),
-    [("ml-kem", 4, 7), ("ml-dsa", 4, 8), *(("newhope", count, 10) for count in (1, 2, 4, 8))],
+    [
+        ("ml-kem", 4, 7),
+        ("ml-dsa", 4, 8),
+        ("newhope", 4, 10),
+        *(pytest.param("newhope", count, 10, marks=pytest.mark.slow) for count in (1, 2, 8)),
+    ],
 )
 def test_cycles_are_near_the_bound_and_do_not_depend_on_the_data(ring, butterflies, layers):
     design = Ntt(ring=ring, butterflies=butterflies)

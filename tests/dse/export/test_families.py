@@ -13,8 +13,8 @@ POINTS = [
         name,
         variant,
         id=f"{name} {words(variant)}".strip().replace(" ", "-"),
-        # Icarus takes long over whole schemes, so one party stands for them.
-        marks=[pytest.mark.slow] * (name == "ml-kem" or "schedule" in variant),
+        # Icarus takes long over whole schemes, so their parts stand for them.
+        marks=[pytest.mark.slow] * (name in ("ml-kem", "newhope")),
     )
     for name in designs.names()
     for variant in ({}, *designs.family(name).variants)

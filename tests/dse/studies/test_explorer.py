@@ -59,7 +59,8 @@ def test_the_winner_is_the_one_that_pick_exports(results):
     [best, *_] = pick("ntt", {"n": 1024, "q": 12289}, budget=budget, results=results).rows
     command = shlex.split(Explorer(results).rank(Question(budget=budget)).export_command())
     assert command[:3] == ["dse", "export", "ntt"]
-    assert {f"{name}={best[name]}" for name in ("butterflies", "reducer", "q")} <= set(command)
+    named = dse.design("ntt", **dict(word.split("=") for word in command if "=" in word))
+    assert all(getattr(named, name) == best[name] for name in ("butterflies", "reducer", "q"))
 
 
 def test_regret_is_the_default_winner_over_the_best(results):

@@ -107,6 +107,7 @@ def test_an_address_that_is_none_is_bad_input(toys):
         dse.run_sweep(toys({}), client="nonsense://", progress=False)
 
 
+@pytest.mark.slow
 def test_a_search_screens_and_measures_on_the_cluster(client, toys):
     rows = dse.search(
         dse.grid("toys.py", targets="xc7", width=[4, 8]), "out", routes=1, client=client

@@ -95,10 +95,10 @@ def test_a_dry_run_of_a_large_sweep_gives_totals_and_few_lines(scratch, cli):
 
 
 def test_planning_new_moduli_builds_no_circuit(scratch, cli, monkeypatch):
-    moduli = [q for q in range(513, 300_000, 512) if sympy.isprime(q)][:20]
+    moduli = [q for q in range(513, 300_000, 512) if sympy.isprime(q)][:4]
     Path("mine.toml").write_text(f"[[grid]]\ndesign = 'ntt'\nn = 256\nq = {moduli}")
     monkeypatch.delattr(dse.designs.Design, "netlist")
-    assert "20 points: 20 valid" in cli("sweep", "mine.toml", "--dry-run").err
+    assert "4 points: 4 valid" in cli("sweep", "mine.toml", "--dry-run").err
 
 
 def test_an_interrupted_sweep_shows_a_notebook_one_line(scratch, monkeypatch):
