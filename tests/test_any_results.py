@@ -10,6 +10,7 @@ import nbformat
 import pytest
 
 import dse
+from dse import designs
 from dse.cli import run_command
 from dse.core.paths import NOTEBOOKS
 from dse.designs.ntt import Ntt
@@ -60,8 +61,8 @@ def pages(tmp_path, monkeypatch):
 def of_an_unnamed_ring(shipped, *sizes):
     """Made-up rows: the figures are those of another ring."""
     like = next(row for row in shipped if row.design == "ntt" and row.target == "ecp5")
-    designs = (Ntt(n=32, q=193, butterflies=size) for size in sizes)
-    return [replace(like, parameters=d.parameters(), problem=d.posed()) for d in designs]
+    points = (Ntt(n=32, q=193, butterflies=size) for size in sizes)
+    return [replace(like, parameters=d.parameters(), problem=d.posed()) for d in points]
 
 
 def subset(shipped, seed):
@@ -87,9 +88,15 @@ def test_fewer_rows_leave_a_verdict_as_it_is_or_undecided(shipped, whole, seed):
 
 
 @slow
-def test_every_notebook_finishes_on_one_row_of_each_family(shipped, pages):
-    for row in {(row.design, row.target): row for row in shipped}.values():
-        pages([row])
+@pytest.mark.parametrize("family", designs.names())
+def test_every_notebook_finishes_on_one_row(shipped, pages, family):
+    rows = [row for row in shipped if row.design == family and row.status.has_figures]
+    for row in {row.target: row for row in reversed(rows)}.values():
+        assert "Your rows" in pages([row])["00"]
+
+
+def test_the_explorer_says_so_if_there_is_no_core(shipped, pages):
+    assert "no verified NTT core" in pages(shipped[:1], "08*")["08"]
 
 
 def test_reducers_are_compared_only_where_they_were_measured_together(shipped, pages):

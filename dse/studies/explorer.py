@@ -196,7 +196,7 @@ class Explorer:
         unused = [
             c
             for c in cores
-            if c not in (*leading, *_PROBLEM)
+            if c not in ("core", "words", *leading, *_PROBLEM)
             and column(str(c)).part is Part.DETAIL
             and not any(cores[c].notna())
         ]

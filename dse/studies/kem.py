@@ -82,7 +82,7 @@ def against_limits(results: pd.DataFrame) -> pd.DataFrame:
 def timeline(results: pd.DataFrame) -> Figure:
     """A bar runs from a step's start to its end, waiting included."""
     row = figures(_row(results, MlKem(), "xc7"))
-    figure, axes = plots.subplots(len(OPERATIONS), 1)
+    figure, axes = plots.subplots(len(OPERATIONS), 1, size=(7.5, 7))
     longest = max(row[count] for count in _COUNTS)
     for op, ax in zip(OPERATIONS, axes, strict=True):
         starts = {

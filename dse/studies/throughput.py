@@ -92,7 +92,8 @@ def kernels(results: pd.DataFrame, target: str = "ecp5") -> pd.DataFrame:
 def kernel_table(results: pd.DataFrame, target: str) -> pd.DataFrame:
     keys = ["ring", "k", "l", "arch", "butterflies", "lanes", "reducer"]
     rows = kernels(results, target).sort_values(keys).set_index(keys)
-    return rows.loc[:, ["cycles_interval", *FIGURES]].dropna(axis=1, how="all")
+    shown = [name for name in ("cycles_interval", *FIGURES) if name != "time_us"]
+    return rows.loc[:, shown].dropna(axis=1, how="all")
 
 
 def _at_least(cores: pd.DataFrame) -> pd.DataFrame:
