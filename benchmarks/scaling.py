@@ -47,7 +47,7 @@ def invent(jobs: Sequence[Job], limit: float) -> Finished:
         figures = {"cycles": 300 + index, "cycles_io": 900 + index, "luts": 1000 + index}
         figures |= {"ffs": 800 + index, "dsps": 4, "brams": 2, "fmax_mhz": 100 + index / 128}
         row = point.row(Status.OK, figures=figures, keys=keys)
-        yield index, Outcome(row, contents, keys, is_new=True, source=source)
+        yield index, Outcome(row, contents=contents, keys=keys, is_new=True, source=source)
 
 
 def refuse(jobs: Sequence[Job], limit: float) -> Finished:
